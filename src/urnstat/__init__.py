@@ -9,18 +9,18 @@ _HOMES = {
     "Distribution": "_data",
     "count": "_sources",
     "total_variation": "_sources",
-    "Finding": "_testing",
-    "Interval": "_testing",
-    "Result": "_testing",
-    "TableResult": "_testing",
-    "Verdict": "_testing",
-    "compare_tables": "_testing",
-    "family_test": "_testing",
-    "identity_test": "_testing",
-    "per_draw_test": "_testing",
-    "independence_test": "_testing",
-    "two_sample_test": "_testing",
-    "uniformity_test": "_testing",
+    "Finding": "_results",
+    "Interval": "_results",
+    "Result": "_results",
+    "TableResult": "_drift",
+    "Verdict": "_results",
+    "compare_tables": "_drift",
+    "family_test": "_hypothesis_tests",
+    "identity_test": "_hypothesis_tests",
+    "per_draw_test": "_hypothesis_tests",
+    "independence_test": "_hypothesis_tests",
+    "two_sample_test": "_hypothesis_tests",
+    "uniformity_test": "_hypothesis_tests",
     "Plan": "_planning",
     "WorstCase": "_planning",
     "assert_distribution": "_assertions",
@@ -41,30 +41,30 @@ if TYPE_CHECKING:
     from urnstat._assertions import assert_same_distribution as assert_same_distribution
     from urnstat._data import Counts as Counts
     from urnstat._data import Distribution as Distribution
+    from urnstat._drift import TableResult as TableResult
+    from urnstat._drift import compare_tables as compare_tables
     from urnstat._estimation import Estimate as Estimate
     from urnstat._estimation import estimate as estimate
     from urnstat._estimation import idealized_tree as idealized_tree
     from urnstat._estimation import minimax_rate as minimax_rate
     from urnstat._estimation import shape_test as shape_test
+    from urnstat._hypothesis_tests import family_test as family_test
+    from urnstat._hypothesis_tests import identity_test as identity_test
+    from urnstat._hypothesis_tests import independence_test as independence_test
+    from urnstat._hypothesis_tests import per_draw_test as per_draw_test
+    from urnstat._hypothesis_tests import two_sample_test as two_sample_test
+    from urnstat._hypothesis_tests import uniformity_test as uniformity_test
     from urnstat._planning import Plan as Plan
     from urnstat._planning import WorstCase as WorstCase
     from urnstat._planning import identity_rate as identity_rate
     from urnstat._planning import plan as plan
     from urnstat._planning import worst_case as worst_case
+    from urnstat._results import Finding as Finding
+    from urnstat._results import Interval as Interval
+    from urnstat._results import Result as Result
+    from urnstat._results import Verdict as Verdict
     from urnstat._sources import count as count
     from urnstat._sources import total_variation as total_variation
-    from urnstat._testing import Finding as Finding
-    from urnstat._testing import Interval as Interval
-    from urnstat._testing import Result as Result
-    from urnstat._testing import TableResult as TableResult
-    from urnstat._testing import Verdict as Verdict
-    from urnstat._testing import compare_tables as compare_tables
-    from urnstat._testing import family_test as family_test
-    from urnstat._testing import identity_test as identity_test
-    from urnstat._testing import independence_test as independence_test
-    from urnstat._testing import per_draw_test as per_draw_test
-    from urnstat._testing import two_sample_test as two_sample_test
-    from urnstat._testing import uniformity_test as uniformity_test
 else:
 
     def __getattr__(name: str) -> object:

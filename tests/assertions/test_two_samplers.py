@@ -11,10 +11,10 @@ from scipy import stats
 
 import urnstat as us
 from urnstat._assertions.two_samplers import _planned
+from urnstat._hypothesis_tests.homogeneity import real_pairs
+from urnstat._hypothesis_tests.homogeneity.real_pairs import RealPair, kuiper_threshold, log_kuiper_tail
+from urnstat._intervals.intervals import gap_between
 from urnstat._planning.two_sample.sample_gaps import GapPlanner
-from urnstat._testing import real_pairs
-from urnstat._testing.distance.intervals import gap_between
-from urnstat._testing.real_pairs import RealPair, kuiper_threshold, log_kuiper_tail
 
 
 @pytest.fixture

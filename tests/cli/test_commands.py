@@ -217,7 +217,7 @@ def test_bad_input_gives_2_and_the_cause(urnstat, line, message):
 
 
 def test_a_crash_is_no_rejection(urnstat, monkeypatch):
-    monkeypatch.setattr("urnstat._testing.uniformity_test", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("urnstat._hypothesis_tests.uniformity_test", lambda *_, **__: 1 / 0)
     status, _, err = urnstat("test fair.txt --uniform 1..6")
     assert (status, err) == (2, "urnstat: unexpected ZeroDivisionError: division by zero\n")
 

@@ -10,8 +10,8 @@ from scipy import stats
 from scipy.special import gammaln, xlogy
 
 import urnstat as us
+from urnstat._hypothesis_tests.goodness_of_fit.one_sample import null_statistic
 from urnstat._planning.one_sample.steering import _blur
-from urnstat._testing.one_sample import null_statistic
 
 
 def masses(tables, p):

@@ -11,12 +11,12 @@ from scipy import stats
 from scipy.special import logsumexp
 
 import urnstat as us
-from urnstat._miss import two_binomials
-from urnstat._miss.split_transform import _fixed_split, _log_transforms, _splits, _summed, boxes
-from urnstat._miss.two_sample import Outcomes, log_transform, log_worst_transform
+from urnstat._hypothesis_tests.homogeneity.tuned_pair import shares, tuned_test
 from urnstat._planning.two_sample.planner import two_sample_planner_for
-from urnstat._scores.split_mixture import STRENGTHS, SplitMixture
-from urnstat._testing.tuned_pair import shares, tuned_test
+from urnstat._power import two_binomials
+from urnstat._power.split_transform import _fixed_split, _log_transforms, _splits, _summed, boxes
+from urnstat._power.two_sample import Outcomes, log_transform, log_worst_transform
+from urnstat._statistics.split_mixture import STRENGTHS, SplitMixture
 
 TEXTBOOK = {"alpha": 0.05, "beta": 0.2}
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from urnstat import _scores
-from urnstat._scores import classical
+from urnstat import _statistics
+from urnstat._statistics import classical
 from urnstat._tails import engine, multinomial, upper_tail
 from urnstat._tails.bounds.majorization import Groups
 from urnstat._tails.fourier import grid_sums, small_grid
@@ -39,7 +39,7 @@ def test_every_node_is_below_its_box_and_what_is_skipped_is_paid_for(seed):
 
 
 def test_skipping_errs_high_and_by_little(monkeypatch):
-    statistic = _scores.one_sample("omnibus", np.ones(200), np.linspace(1, 3, 200) / 400, 2000)
+    statistic = _statistics.one_sample("omnibus", np.ones(200), np.linspace(1, 3, 200) / 400, 2000)
     question = statistic.cells, statistic.score, 290.0, -8.0
     monkeypatch.setattr(small_grid, "_MOST_NODES", 10**7)
     usual = small_grid.log_upper_bound(*question)
@@ -64,7 +64,7 @@ def test_groups_keep_each_rate_in_its_row(rising):
 def test_pearsons_envelopes_are_convex_and_hold_its_score(monkeypatch):
     monkeypatch.setattr(classical, "_ENVELOPE_ROWS", 10)
     rates = np.sort(np.random.default_rng(1).lognormal(0, 2, 500))
-    statistic = _scores.one_sample("pearson", np.ones(500), rates / rates.sum(), 2000)
+    statistic = _statistics.one_sample("pearson", np.ones(500), rates / rates.sum(), 2000)
     cells, below, above = statistic.envelopes()
     classes, counts = (grid.ravel() for grid in np.mgrid[:500, :300])
     scores = statistic.score(classes, counts)
@@ -84,7 +84,7 @@ def test_the_enveloped_bracket_holds_a_simulated_tail(monkeypatch):
     law = rng.lognormal(0, 1, 300)
     law /= law.sum()
     values = (np.square(rng.multinomial(400, law, 8000) - 400 * law) / (400 * law)).sum(axis=1)
-    statistic = _scores.one_sample("pearson", np.ones(300), law, 400)
+    statistic = _statistics.one_sample("pearson", np.ones(300), law, 400)
     threshold = statistic.sum_at(np.quantile(values, 0.8))
     bracket = upper_tail(statistic.cells, statistic.score, threshold, envelopes=statistic.envelopes)
     assert 0.05 < bracket.low < 0.2 < bracket.high < 0.5

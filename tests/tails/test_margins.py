@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from urnstat import _scores
+from urnstat import _statistics
 from urnstat._tails import critical_value, engine, multinomial, upper_tail
 from urnstat._tails.bounds import saddle_point
 from urnstat._tails.fourier.inversion import Inversion
@@ -29,20 +29,20 @@ def test_counts_that_are_not_listed_are_added_to_the_top(monkeypatch):
         return saddle_point.Saddle(saddle.tilt, math.log(0.25), saddle.invertible)
 
     monkeypatch.setattr(engine, "find_saddle", with_more_unlisted)
-    statistic = _scores.one_sample("pearson", [100], [0.01], 1000)
+    statistic = _statistics.one_sample("pearson", [100], [0.01], 1000)
     assert upper_tail(statistic.cells, statistic.score, statistic.sum_at(150)).high > 0.25
 
 
 @pytest.mark.parametrize("samples", [700, 900, 1100, 1300, 1500, 1700])
 def test_a_critical_value_leaves_room_for_any_tight_bracket(samples):
-    statistic = _scores.one_sample("g", [300], [1 / 300], samples)
+    statistic = _statistics.one_sample("g", [300], [1 / 300], samples)
     _, bracket = critical_value(statistic.cells, statistic.score, math.log(1e-4), width=0.08)
     assert bracket.high * 1.1 <= 1e-4
 
 
 def test_many_distinct_rates_lie_between_their_groupings(monkeypatch):
     law = np.linspace(1, 3, 400) / 800
-    statistic = _scores.one_sample("omnibus", np.ones(400), law, 800)
+    statistic = _statistics.one_sample("omnibus", np.ones(400), law, 800)
     rng = np.random.default_rng(0)
     threshold = statistic.sum(np.arange(400), rng.multinomial(800, rng.dirichlet(3000 * law)))
     grouped = upper_tail(statistic.cells, statistic.score, threshold, width=0.3)
@@ -53,7 +53,7 @@ def test_many_distinct_rates_lie_between_their_groupings(monkeypatch):
 
 
 def test_rounding_never_takes_an_enumerated_tail_below_the_truth():
-    statistic = _scores.one_sample("pearson", [2], [0.5], 60)
+    statistic = _statistics.one_sample("pearson", [2], [0.5], 60)
     for count in range(31, 61):
         bracket = upper_tail(
             statistic.cells, statistic.score, statistic.sum(np.array([0, 0]), np.array([count, 60 - count]))
@@ -62,7 +62,7 @@ def test_rounding_never_takes_an_enumerated_tail_below_the_truth():
 
 
 def test_mass_that_wraps_around_is_taken_off_the_bottom():
-    statistic = _scores.one_sample("g", [50], [0.02], 300)
+    statistic = _statistics.one_sample("g", [50], [0.02], 300)
     tilt = saddle_point.find_saddle(
         Question(statistic.cells, statistic.score, statistic.sum_at(80), upper=True)
     ).tilt

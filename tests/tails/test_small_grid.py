@@ -5,7 +5,7 @@ import pytest
 from oracles import hypergeometric_outcomes, multinomial_outcomes
 from scipy.special import logsumexp
 
-from urnstat import _scores
+from urnstat import _statistics
 from urnstat._tails import upper_tail
 from urnstat._tails.fourier import small_grid
 from urnstat._tails.fourier.small_grid import log_upper_bound
@@ -15,9 +15,9 @@ from urnstat._tails.masses import windows
 def problem(name, weights, total, two):
     ones = np.ones(len(weights))
     if two:
-        return _scores.two_sample(name, ones, weights, total), *hypergeometric_outcomes(total, weights)
+        return _statistics.two_sample(name, ones, weights, total), *hypergeometric_outcomes(total, weights)
     law = np.array(weights) / sum(weights)
-    return _scores.one_sample(name, ones, law, total), *multinomial_outcomes(total, law)
+    return _statistics.one_sample(name, ones, law, total), *multinomial_outcomes(total, law)
 
 
 @pytest.mark.parametrize("name", ["omnibus", "g", "tv"])
@@ -48,7 +48,7 @@ def test_it_is_never_below_the_tail_and_seldom_far_above(name, weights, total, t
 
 
 def test_counts_that_are_not_listed_are_paid_for(monkeypatch):
-    statistic = _scores.one_sample("pearson", [6], [1 / 6], 100)
+    statistic = _statistics.one_sample("pearson", [6], [1 / 6], 100)
     question = statistic.cells, statistic.score, statistic.sum_at(9), -2.0
     listed = log_upper_bound(*question)
     monkeypatch.setattr(small_grid, "windows", lambda *arguments: (*windows(*arguments)[:2], -6.0))
@@ -57,7 +57,7 @@ def test_counts_that_are_not_listed_are_paid_for(monkeypatch):
 
 def test_grouped_rates_err_high(monkeypatch):
     rng, law = np.random.default_rng(0), np.linspace(1, 3, 400) / 800
-    statistic = _scores.one_sample("omnibus", np.ones(400), law, 1200)
+    statistic = _statistics.one_sample("omnibus", np.ones(400), law, 1200)
     threshold = statistic.sum(np.arange(400), rng.multinomial(1200, rng.dirichlet(3500 * law)))
     bracket = upper_tail(statistic.cells, statistic.score, threshold)
     monkeypatch.setattr(small_grid, "_GROUPS_PER_ROOT", 0)
@@ -67,7 +67,7 @@ def test_grouped_rates_err_high(monkeypatch):
 @pytest.mark.parametrize(("weights", "total"), [(np.ones(30), 100), (np.linspace(1, 3, 200), 300)])
 def test_many_cells_lie_just_above_the_engines_bracket(weights, total):
     rng, law = np.random.default_rng(0), weights / weights.sum()
-    statistic = _scores.one_sample("omnibus", np.ones(len(law)), law, total)
+    statistic = _statistics.one_sample("omnibus", np.ones(len(law)), law, total)
     for concentration in 1e5, 4 * total, total:
         threshold = statistic.sum(
             np.arange(len(law)), rng.multinomial(total, rng.dirichlet(concentration * law))
@@ -81,7 +81,7 @@ def test_a_strong_fault_in_a_small_sample_is_never_lost():
     rng = np.random.default_rng(0)
     for _ in range(60):
         law = rng.dirichlet(np.full(5, 3))
-        statistic = _scores.one_sample("omnibus", np.ones(5), law, 25)
+        statistic = _statistics.one_sample("omnibus", np.ones(5), law, 25)
         question = (
             statistic.cells,
             statistic.score,

@@ -13,13 +13,13 @@ from urnstat._assertions.tolerance import TolerantPlanner, learning_schedule
 from urnstat._data import Counts, Distribution, Placement, place
 from urnstat._data.laws.continuous import Continuous
 from urnstat._data.quantile_cells import Levels
+from urnstat._hypothesis_tests.goodness_of_fit.continuous import PLANNED_SHARE, continuous_test
+from urnstat._hypothesis_tests.goodness_of_fit.one_sample import judge_placement
 from urnstat._planning.arguments import check_epsilon, farthest
 from urnstat._planning.continuous import KuiperPlanner
 from urnstat._planning.one_sample import planner_for
+from urnstat._results import Result
 from urnstat._sources import as_reference
-from urnstat._testing import Result
-from urnstat._testing.continuous import PLANNED_SHARE, continuous_test
-from urnstat._testing.one_sample import judge_placement
 
 BATCH_SIZE = 100_000
 MAX_SAMPLES = 200_000_000

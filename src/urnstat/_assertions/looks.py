@@ -8,10 +8,10 @@ from typing import Any, NoReturn
 from urnstat._assertions.drawing import Stream
 from urnstat._assertions.schedule import Schedule
 from urnstat._data import Placement
+from urnstat._hypothesis_tests.goodness_of_fit.serial import serial_test
 from urnstat._report.terminal import progress
-from urnstat._testing import Result
-from urnstat._testing.combining import SideTest, at_share, with_side_test
-from urnstat._testing.serial import serial_test
+from urnstat._results import Result
+from urnstat._results.combining import SideTest, at_share, with_side_test
 
 
 @dataclass(frozen=True)

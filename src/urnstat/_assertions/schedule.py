@@ -8,7 +8,7 @@ from typing import Any
 
 from scipy.special import ndtr, ndtri
 
-from urnstat._testing.serial import SERIAL_SHARE
+from urnstat._hypothesis_tests.goodness_of_fit.serial import SERIAL_SHARE
 
 Planner = Any
 """A frozen dataclass with `alpha`, `beta`, `guess`, `for_epsilon` and `early_rule`, as in `_planning`."""

@@ -7,12 +7,12 @@ import numpy as np
 
 from urnstat._assertions.schedule import Schedule, planned_schedule
 from urnstat._data import Layout, Placement
+from urnstat._hypothesis_tests.goodness_of_fit.one_sample import null_statistic
+from urnstat._intervals.intervals import shortfall
 from urnstat._planning.one_sample import OneSamplePlanner
 from urnstat._planning.one_sample.convex_statistics import most_samples
 from urnstat._planning.planner import Rule
 from urnstat._planning.search import least
-from urnstat._testing.distance.intervals import shortfall
-from urnstat._testing.one_sample import null_statistic
 
 
 @dataclass(frozen=True)

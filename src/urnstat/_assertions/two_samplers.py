@@ -16,15 +16,15 @@ from urnstat._assertions.tallies import CountTally, Tally
 from urnstat._data import Counts, Distribution, align
 from urnstat._data.unnamed import shows_support
 from urnstat._errors import InputError
+from urnstat._hypothesis_tests.goodness_of_fit.continuous import PLANNED_SHARE
+from urnstat._hypothesis_tests.homogeneity.real_pairs import RealPair
+from urnstat._hypothesis_tests.homogeneity.two_sample import judge_aligned
 from urnstat._labels.values import show
 from urnstat._planning.two_sample import two_sample_planner_for
 from urnstat._planning.two_sample.sample_gaps import GapPlanner
+from urnstat._results import Result
 from urnstat._sources import as_support
 from urnstat._sources.reals import ascending
-from urnstat._testing import Result
-from urnstat._testing.continuous import PLANNED_SHARE
-from urnstat._testing.real_pairs import RealPair
-from urnstat._testing.two_sample import judge_aligned
 
 _SUPPORT = "support=, the outcomes that can occur or their number, such as range(1, 7) or 1000"
 _ENOUGH_TO_TELL = 5000

@@ -62,8 +62,8 @@ def compare(
             shared = reading.enter_context(
                 shared_columns(a, b, columns or None, exclude, Rows(count_column, unit, by))
             )
-        from urnstat._testing import two_sample_test
-        from urnstat._testing.tables.comparison import compare_shared, or_raise
+        from urnstat._drift.comparison import compare_shared, or_raise
+        from urnstat._hypothesis_tests import two_sample_test
 
         test = partial(two_sample_test, statistic=statistic, anytime=anytime)
         done: list[Any] = []

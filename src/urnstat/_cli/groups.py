@@ -42,7 +42,7 @@ def fit_family(
     statistic: str,
 ) -> Any:
     """The result of `urnstat test --family`."""
-    from urnstat._testing import family_test
+    from urnstat._hypothesis_tests import family_test
 
     if family["family"] is None:
         raise click.UsageError("--trials goes with --family binomial.")
@@ -87,7 +87,7 @@ def independence(
       urnstat independence daily.csv --column day --column browser --count-column visits
       urnstat independence crosstab.csv --grid --statistic probability
     """
-    from urnstat._testing import independence_test
+    from urnstat._hypothesis_tests import independence_test
 
     if grid and (columns or count_column):
         raise click.UsageError("--grid reads every column, so it takes no --column or --count-column.")

@@ -52,7 +52,7 @@ judging_options = options.stacked(
 
 def check_anytime(anytime: bool, unit: str | None) -> None:
     if anytime:
-        from urnstat._testing.tables.growing import refuse_unit
+        from urnstat._drift.growing import refuse_unit
 
         refuse_unit(unit)
 
@@ -98,8 +98,8 @@ def judge(
     plot: str | None,
 ) -> int:
     """Prints a result or a table of them with the decision, and gives the exit status."""
+    from urnstat._drift import TableResult
     from urnstat._tails.bracket import from_log
-    from urnstat._testing import TableResult
 
     table, decision = isinstance(result, TableResult), _Decision()
     limits = (tolerance is not None) + (max_ratio is not None)
@@ -145,7 +145,7 @@ _MORE_SAMPLES = "Next: gather more samples, or allow a wider tolerance."
 
 
 def _table_text(result: Any, decision: _Decision, alpha: float) -> list[str]:
-    from urnstat._testing.tables import report as tables
+    from urnstat._drift import report as tables
 
     if not decision.claims:
         return [tables.headline(result, alpha), *tables.body(result, alpha, explain=explain)]
@@ -163,8 +163,8 @@ def _sentence(claims: list[str]) -> str:
 
 
 def _by_distance(decision: _Decision, result: Any, tolerance: float, error: float, *, table: bool) -> None:
-    from urnstat._testing.tables import report as tables
-    from urnstat._testing.tables.result import Together
+    from urnstat._drift import report as tables
+    from urnstat._drift.result import Together
 
     confidence = f"({words.confidence(error)} confidence)"
     if table:
@@ -191,8 +191,8 @@ def _by_distance(decision: _Decision, result: Any, tolerance: float, error: floa
 
 
 def _by_ratio(decision: _Decision, result: Any, most: float, error: float, *, table: bool) -> None:
-    from urnstat._testing.tables.report import name_of
-    from urnstat._testing.tables.result import Together
+    from urnstat._drift.report import name_of
+    from urnstat._drift.result import Together
 
     found = result._ratio_bounds(error, most) if table else {None: result._ratio_bounds(error, most)}
     beyond = [(key, outcome, ends) for key, own in found.items() for outcome, ends in own.items()]

@@ -192,7 +192,7 @@ def loading_tests() -> Iterator[None]:
     finished = threading.Event()
 
     def load() -> None:
-        import_module("urnstat._testing")
+        import_module("urnstat._hypothesis_tests")
         if not finished.wait(_LONG_READ_SECONDS):
             import_module("scipy.optimize")
 

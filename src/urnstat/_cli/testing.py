@@ -53,7 +53,7 @@ def test(
       urnstat test goals.txt --family poisson
       ./generator | urnstat test - --binary u32 --samples 1e7 --serial
     """
-    from urnstat import _testing
+    from urnstat import _hypothesis_tests
     from urnstat._sources.readers.rows import Rows
     from urnstat._sources.tables import count_rows
 
@@ -63,7 +63,11 @@ def test(
     if any(value is not None for value in family.values()):
         return judge(fit_family(family, file, column, count_column, layout, statistic), **judging)
     reference = options.read_reference(null, layout, column)
-    run = _testing.identity_test if null["uniform"] is None or null["clip"] else _testing.uniformity_test
+    run = (
+        _hypothesis_tests.identity_test
+        if null["uniform"] is None or null["clip"]
+        else _hypothesis_tests.uniformity_test
+    )
 
     fit = partial(run, statistic=statistic, epsilon=epsilon, serial=draws["serial"], anytime=anytime)
     if by is None and unit is None:
@@ -79,7 +83,7 @@ def test(
 
 
 def _fit_groups(groups: dict[Any, Any], fit: Callable[[Any], Any], column: str | None) -> Any:
-    from urnstat._testing.tables.groups import fit_groups
+    from urnstat._drift.groups import fit_groups
 
     started = 0
 

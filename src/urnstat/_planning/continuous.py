@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 
 from urnstat._data.quantile_cells import Levels
-from urnstat._testing.continuous import UNSEEN
-from urnstat._testing.distance.intervals import kuiper_radius, shortfall
+from urnstat._hypothesis_tests.goodness_of_fit.continuous import UNSEEN
+from urnstat._intervals.intervals import kuiper_radius, shortfall
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,11 @@ from typing import TYPE_CHECKING, Any
 from urnstat._data import Distribution
 from urnstat._data.laws.continuous import ROUNDED, Continuous
 from urnstat._errors import InputError, option
+from urnstat._hypothesis_tests.goodness_of_fit.continuous import (
+    PLANNED_SHARE,
+    check_statistic,
+    continuous_test,
+)
 from urnstat._planning.arguments import check_epsilon
 from urnstat._planning.continuous import KuiperPlanner, KuiperRule
 from urnstat._planning.one_sample import lower_bounds
@@ -14,7 +19,6 @@ from urnstat._report import words
 from urnstat._report.words import rounded_up
 from urnstat._sources.reals import as_levels
 from urnstat._tails.bracket import from_log
-from urnstat._testing.continuous import PLANNED_SHARE, check_statistic, continuous_test
 
 if TYPE_CHECKING:
     from urnstat._planning.plans import Plan

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any, Protocol
 import numpy as np
 
 from urnstat._data import Distribution, Placement, place
+from urnstat._hypothesis_tests import two_sample_test
+from urnstat._hypothesis_tests.goodness_of_fit.one_sample import judge_placement
 from urnstat._planning.one_sample import lower_bounds
 from urnstat._planning.one_sample.named_alternative import NamedPlanner
 from urnstat._planning.one_sample.planner import OneSamplePlanner, planner_for
@@ -21,8 +23,6 @@ from urnstat._report import words
 from urnstat._report.words import rounded_up
 from urnstat._sources import as_counts, as_two_counts
 from urnstat._tails.bracket import from_log
-from urnstat._testing import two_sample_test
-from urnstat._testing.one_sample import judge_placement
 
 if TYPE_CHECKING:
     from urnstat._planning.plans import Plan

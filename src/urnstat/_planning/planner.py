@@ -13,7 +13,7 @@ from scipy.special import ndtri, ndtri_exp
 
 from urnstat._arrays import Ints
 from urnstat._data import Layout, Placement
-from urnstat._scores import Statistic
+from urnstat._statistics import Statistic
 
 AnyRule = TypeVar("AnyRule")
 SizeAt = Callable[[float], tuple[int, float]]

@@ -12,8 +12,8 @@ from scipy.special import gammaln, ndtri
 
 from urnstat._arrays import Floats, Ints
 from urnstat._estimation.sample import Sample, width_ladder
+from urnstat._intervals.inequalities import least_probability, most_probability
 from urnstat._labels.integers import Array
-from urnstat._testing.distance.inequalities import least_probability, most_probability
 
 _OVERLAP = 8
 """An interval starts at every eighth of its width, so one starts close to any outcome."""

@@ -11,8 +11,8 @@ from urnstat._estimation.sample import Sample
 from urnstat._estimation.shapes.comparisons import Comparisons, rises_and_falls, rises_from_start
 from urnstat._estimation.support import Support
 from urnstat._labels.integers import Array
+from urnstat._results import Finding
 from urnstat._tails.single import log_binomial_tail
-from urnstat._testing import Finding
 
 _MOST_FINDINGS = 5
 _KEPT = 32

@@ -13,7 +13,8 @@ from urnstat._estimation.fitting import fitted
 from urnstat._estimation.sample import Sample
 from urnstat._estimation.shapes.excesses import Excesses, excesses, findings, least_distance
 from urnstat._estimation.support import Support, read
-from urnstat._testing import Details, Result, judge
+from urnstat._hypothesis_tests import judge
+from urnstat._results import Details, Result
 
 
 def shape_test(data: Any, support: Any, *, shape: str) -> Result:

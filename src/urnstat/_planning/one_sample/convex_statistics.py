@@ -7,9 +7,9 @@ import numpy as np
 
 from urnstat._arrays import Floats, Ints
 from urnstat._data import Layout
-from urnstat._scores import Statistic
+from urnstat._hypothesis_tests.goodness_of_fit.one_sample import null_statistic
+from urnstat._statistics import Statistic
 from urnstat._tails import multinomial
-from urnstat._testing.one_sample import null_statistic
 
 _EVERY_COUNT_UP_TO = 100_000
 _LARGEST_COUNT, _LARGEST_TOTAL = 1e12, 1e15

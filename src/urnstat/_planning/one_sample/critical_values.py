@@ -9,9 +9,9 @@ from numbers import Real
 import numpy as np
 
 from urnstat import _tails
-from urnstat._miss.two_level import LOG_UNDERFLOW, TwoLevel
-from urnstat._scores import Statistic
+from urnstat._power.two_level import LOG_UNDERFLOW, TwoLevel
 from urnstat._secant import crossing
+from urnstat._statistics import Statistic
 from urnstat._tails import Bracket
 from urnstat._tails.moments import mean_and_spread
 

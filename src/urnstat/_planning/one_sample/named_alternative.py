@@ -11,7 +11,7 @@ from urnstat._planning.one_sample.planner import OneSamplePlanner
 from urnstat._planning.pairs import Pair
 from urnstat._planning.planner import Planner, Rule, SizeAt, surplus
 from urnstat._planning.search import least, least_nearby
-from urnstat._scores import Statistic
+from urnstat._statistics import Statistic
 
 _FEW_OUTCOMES = 4
 """Up to here tails are nearly exact, and the miss jumps about with the sample size."""

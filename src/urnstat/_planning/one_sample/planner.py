@@ -10,16 +10,16 @@ from scipy.special import ndtri
 
 from urnstat import _tails
 from urnstat._data import Distribution, Layout
-from urnstat._miss.bound import highest_threshold, miss_bound
-from urnstat._miss.two_level import TwoLevel
+from urnstat._hypothesis_tests.goodness_of_fit.one_sample import null_statistic, omnibus_share
 from urnstat._planning.one_sample import convex_statistics, critical_values, poisson_approximation, steering
 from urnstat._planning.paper import reduction
 from urnstat._planning.paper.vote import BLOCK_ERROR
 from urnstat._planning.planner import Planner, Rule, SizeAt, surplus
 from urnstat._planning.search import binomial_cut, least, least_nearby
-from urnstat._scores import Statistic
+from urnstat._power.bound import highest_threshold, miss_bound
+from urnstat._power.two_level import TwoLevel
+from urnstat._statistics import Statistic
 from urnstat._tails.single import log_binomial_tail
-from urnstat._testing.one_sample import null_statistic, omnibus_share
 
 METHODS = ("direct", "goldreich", "amplified")
 _LARGE_ERROR = 1e-4

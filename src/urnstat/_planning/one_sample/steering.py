@@ -13,12 +13,12 @@ import numpy as np
 
 from urnstat import _tails
 from urnstat._data import Layout
-from urnstat._miss.binomial_bounds import MOST_CLASSES
-from urnstat._miss.bound import MissBound, highest_threshold, miss_bound
 from urnstat._planning.planner import Rule, SizeAt, surplus
 from urnstat._planning.search import least
-from urnstat._scores import Statistic
-from urnstat._scores.buckets import row_summary, row_totals
+from urnstat._power.binomial_bounds import MOST_CLASSES
+from urnstat._power.bound import MissBound, highest_threshold, miss_bound
+from urnstat._statistics import Statistic
+from urnstat._statistics.buckets import row_summary, row_totals
 from urnstat._tails.bounds.majorization import Groups
 from urnstat._tails.moments import mean_and_spread
 

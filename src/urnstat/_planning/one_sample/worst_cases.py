@@ -11,12 +11,12 @@ from urnstat import _tails
 from urnstat._arguments import check_fraction, check_whole
 from urnstat._data import Distribution
 from urnstat._errors import InputError, option
-from urnstat._miss.two_level import TOLERANCE, TwoLevel, WorstMiss, close_enough
 from urnstat._planning.arguments import check_epsilon
 from urnstat._planning.one_sample import critical_values
 from urnstat._planning.one_sample.convex_statistics import convex_statistic
 from urnstat._planning.one_sample.planner import OneSamplePlanner
 from urnstat._planning.power_curves import miss_curves, sizes_around
+from urnstat._power.two_level import TOLERANCE, TwoLevel, WorstMiss, close_enough
 from urnstat._report import words
 from urnstat._report.words import rounded_up
 

@@ -9,13 +9,7 @@ from scipy.special import log_ndtr, ndtri
 
 from urnstat._arrays import Floats
 from urnstat._data import Distribution, Layout
-from urnstat._miss import two_binomials
-from urnstat._miss.two_sample import Outcomes, log_transform, log_worst_transform, null_variance
-from urnstat._planning.pairs import Pair, blocks_of
-from urnstat._planning.planner import Planner, SizeAt, surplus
-from urnstat._planning.search import least, least_nearby
-from urnstat._scores.split_mixture import STRENGTHS, SplitMixture
-from urnstat._testing.tuned_pair import (
+from urnstat._hypothesis_tests.homogeneity.tuned_pair import (
     EVERY_SET_UP_TO,
     FEW_OUTCOMES,
     PairCounts,
@@ -25,6 +19,12 @@ from urnstat._testing.tuned_pair import (
     sum_of_scores,
     tuned_test,
 )
+from urnstat._planning.pairs import Pair, blocks_of
+from urnstat._planning.planner import Planner, SizeAt, surplus
+from urnstat._planning.search import least, least_nearby
+from urnstat._power import two_binomials
+from urnstat._power.two_sample import Outcomes, log_transform, log_worst_transform, null_variance
+from urnstat._statistics.split_mixture import STRENGTHS, SplitMixture
 
 _MOST_IN_ALL = 10**12
 """Past this, the allowance for rounding starts to cost samples."""

@@ -3,11 +3,11 @@
 import math
 from dataclasses import dataclass
 
+from urnstat._hypothesis_tests.homogeneity.real_pairs import RealPair, kuiper_threshold
+from urnstat._hypothesis_tests.homogeneity.tuned_pair import PairCounts, empirical_distance
+from urnstat._intervals.intervals import excess, shortfall
 from urnstat._planning.planner import Planner, SizeAt
 from urnstat._planning.search import least
-from urnstat._testing.distance.intervals import excess, shortfall
-from urnstat._testing.real_pairs import RealPair, kuiper_threshold
-from urnstat._testing.tuned_pair import PairCounts, empirical_distance
 
 _TYPICAL_SIZE = 10**4
 

@@ -1,0 +1,51 @@
+"""Every way to group outcomes, in one list."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from urnstat._data.outcomes import Listed
+from urnstat._groups import shares
+from urnstat._groups.digits import digit_checks
+from urnstat._groups.evidence import Evidence
+from urnstat._groups.groups import Check
+from urnstat._groups.masses import mass_checks
+from urnstat._groups.parts import part_checks, shuffle_checks, shuffled_items
+from urnstat._groups.periods import period_checks
+from urnstat._groups.ranges import order_checks
+from urnstat._groups.scattered import scattered_checks
+from urnstat._groups.shares import FEW_CELLS
+from urnstat._groups.singles import single_checks
+from urnstat._groups.trends import trend_checks
+
+
+def every_check(evidence: Evidence) -> Iterator[Check]:
+    """All that suit these outcomes. Their weights depend on the null hypothesis and the sample size alone."""
+    checks = shares.within_reach(evidence.null, _all_but_trends(evidence))
+    yield from checks
+    if evidence.outcomes and evidence.outcomes.ordered:
+        odds = shares.shift_odds(evidence)
+        if odds or evidence.line.size > FEW_CELLS:
+            shift, *shapes = trend_checks(evidence, ranks=shares.smallness(evidence) > 0)
+            shapes = shapes if evidence.line.size > FEW_CELLS else []
+            others = sum(check.weight for check in [*checks, *shapes])
+            yield replace(shift, weight=max(shift.weight, odds * others))
+            yield from shapes
+
+
+def _all_but_trends(evidence: Evidence) -> Iterator[Check]:
+    outcomes, size = evidence.outcomes, evidence.line.size
+    yield from single_checks(evidence)
+    if size <= FEW_CELLS:
+        return
+    yield from scattered_checks(evidence)
+    if outcomes is None:
+        if evidence.unnamed is not None and (length := shuffled_items(size)):
+            yield shuffle_checks(evidence, length, evidence.unnamed.tolist())
+        return
+    yield from order_checks(evidence, outcomes, shares.has_few_repeats(evidence))
+    yield from mass_checks(evidence)
+    if outcomes.integers:
+        yield from digit_checks(evidence, outcomes)
+        yield from period_checks(evidence, outcomes)
+    elif not outcomes.ordered and isinstance(outcomes, Listed):
+        yield from part_checks(evidence, outcomes.labels.tolist())

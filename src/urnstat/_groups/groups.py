@@ -1,0 +1,302 @@
+"""Checks on groups of outcomes, one group at a time or several jointly, and the screens that rank them.
+
+A screen only decides which exact tails are worth computing. A check that is passed over counts as p = 1, so a
+poor screen can cost power but never validity.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import special
+
+from urnstat._arrays import Bools, Floats, Ints
+from urnstat._groups.nulls import Null, leaning
+from urnstat._groups.occupied import Occupied
+from urnstat._statistics import Statistic
+from urnstat._tails import PATIENCE, Bracket, upper_tail
+from urnstat._tails.fourier import small_grid
+
+_QUICK_WIDTH = 0.07
+_FAR = math.log(1e-18)
+"""Tails below this are costly, and seldom the least of the parts, so they are first bracketed roughly."""
+_FINE_LATTICE = 500
+"""From this mean count on, the values that a square can take are too close to be worth telling apart."""
+_MANY_COUNTS = 500
+"""Past so many equal cells, it is quicker to score each distinct count once."""
+_SCREEN_SLACK = 2
+"""About how far the log of an exact two-sided tail can be below that of Chernoff's bound."""
+_LONG = 2000
+"""From so many groups on, a family or a partition has a cheaper screen."""
+_PIECE = 2**15
+"""So many groups at a time stay in the cache."""
+_CANDIDATES = 6
+"""So many of the groups that look strongest get an exact tail."""
+
+
+@dataclass(frozen=True)
+class Group:
+    """What a finding says of a set of outcomes."""
+
+    description: str
+    holds: Callable[[Ints], Bools]
+    """Which of these positions are in the group."""
+    appeal: float = 1.0
+    """How readily users can act on it, against a range of numbers. It only orders the findings."""
+    span: tuple[int, int] | None = None
+    outcomes: tuple[Any, ...] = ()
+
+
+@dataclass(frozen=True)
+class Family:
+    """Groups that each get an exact two-sided test, and share the family's part of alpha by `shares`."""
+
+    weight: float
+    masses: Floats
+    counts: Floats
+    shares: Floats | float
+    group: Callable[[int], Group]
+    sharpen: Callable[[int], "Family"] | None = None
+    """For ranges: moves the ends of one to where the data put them, and pays for having looked."""
+    power: float = 1.0
+    """The power to which p-values are raised once they are adjusted within the family."""
+
+
+@dataclass(frozen=True)
+class Scored:
+    """A statistic, with the classes and counts of the cells that were seen."""
+
+    statistic: Statistic
+    classes: Ints
+    counts: Ints
+    occupied: Occupied | None = None
+    """The same counts, if other checks share the passes over them."""
+
+    @cached_property
+    def total(self) -> float:
+        if self.occupied and len(self.statistic.cells.rows) == 1 and len(self.counts) > _MANY_COUNTS:
+            return self.statistic.sum_of_profile(*self.occupied.profile)
+        return self.statistic.sum(self.classes, self.counts)
+
+    def tail(self) -> Bracket:
+        """The tail, as exactly as the engine can."""
+        name, cells = self.statistic.name, self.statistic.cells
+        # A square's lattice is too fine to be worth resolving on a few well-filled cells, and TV's is coarse
+        # enough that inversion gives its digits sooner than a long enumeration.
+        fine = name in ("pearson", "omnibus") and cells.total > _FINE_LATTICE * cells.copies.sum()
+        return upper_tail(
+            cells,
+            self.statistic.score,
+            self.total,
+            width=0.05 if fine else None,
+            patience=PATIENCE / 100 if name == "tv" else PATIENCE,
+            observed=(self.classes, self.counts),
+            envelopes=self.statistic.envelopes,
+        )
+
+    def quick_tail(self, enough: float, guess: float | None = None) -> Bracket:
+        """The tail to a few percent, or only roughly if its log is above `enough`.
+
+        Only the top is worked for, and it is the p-value. A `guess` at its log opens a shorter route.
+        """
+        cells, score, observed = self.statistic.cells, self.statistic.score, (self.classes, self.counts)
+        if (
+            guess is not None
+            and (bound := small_grid.log_upper_bound(cells, score, self.total, guess)) is not None
+        ):
+            return Bracket.at(bound, "Fourier inversion")
+        within = partial(upper_tail, cells, score, self.total, enough=enough, observed=observed)
+        if enough < _FAR:
+            rough = within(width=1.0)
+            if not rough.tight or rough.log_low >= enough:
+                return rough
+        return within(width=_QUICK_WIDTH, top_only=True)
+
+
+@dataclass(frozen=True)
+class Joint:
+    """A partition of all outcomes, tested at once: for a trend along `slopes`, or by the omnibus score."""
+
+    weight: float
+    masses: Floats
+    counts: Floats
+    slopes: Floats | None = None
+
+    def screen(self, null: Null) -> float:
+        """Roughly the log p-value."""
+        return float(screens(null, [self])[0])
+
+    def scored(self, null: Null) -> Scored:
+        """The exact test. A trend is taken in the direction that the data show, so it pays for two."""
+        kept = self.masses > 0
+        masses, counts = self.masses[kept], self.counts[kept].astype(np.int64)
+        if self.slopes is None:
+            distinct, classes, copies = np.unique(masses, return_inverse=True, return_counts=True)
+            return Scored(null.omnibus(copies, distinct), classes, counts)
+        cells = null.cells(masses)
+        slopes = leaning(counts, masses, self.slopes[kept])
+        statistic = Statistic("trend", cells, lambda rows, x: slopes[rows] * (x - cells.means[rows]))
+        return Scored(statistic, cells.rows, counts)
+
+
+@dataclass(frozen=True)
+class Search:
+    """More checks than can be listed. `find` names the few that look best, each with its own small weight."""
+
+    weight: float
+    find: Callable[[], Sequence[Family | Joint]]
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A check with a p-value of its own, and no group to name."""
+
+    weight: float
+    name: str
+    method: str
+    log_pvalue: Callable[[], float]
+
+
+Check = Family | Joint | Search | Bound
+
+
+def screens(null: Null, joints: Sequence[Joint]) -> Floats:
+    """Roughly the log p-value of each partition, from a normal law for a trend and else a chi-squared one."""
+    sums, long = np.zeros((4, len(joints))), np.array([_is_long(joint) for joint in joints])
+    for index in np.flatnonzero(long).tolist():
+        sums[2:, index] = _long_sums(null, joints[index])
+    if not long.all():
+        sums[:, ~long] = _short_sums(null, [joint for joint in joints if not _is_long(joint)])
+    lean, spread, excess, freedom = sums
+    trends = np.array([joint.slopes is not None for joint in joints])
+    excess, freedom = np.maximum(excess, 0) * (freedom >= 1), np.maximum(freedom, 1)
+    squares = np.where(trends, lean**2 / (spread + 1e-300), excess - freedom * np.log1p(excess / freedom))
+    return special.log_ndtr(-np.sqrt(np.maximum(squares, 0))) + math.log(2) * (trends | (excess == 0))
+
+
+def _is_long(joint: Joint) -> bool:
+    return joint.slopes is None and len(joint.masses) >= _LONG
+
+
+def _long_sums(null: Null, joint: Joint) -> Floats:
+    """The sums of `_square_terms`, in pieces that stay in the cache."""
+    sums = np.zeros(2)
+    for start in range(0, len(joint.masses), _PIECE):
+        fractions = joint.masses[start : start + _PIECE] / null.whole
+        gaps = joint.counts[start : start + _PIECE] - null.samples * fractions
+        # Single precision is plenty for a screen, and twice as quick.
+        sums += [terms.sum() for terms in _square_terms(null, fractions.astype("f4"), gaps.astype("f4"))]
+    return sums
+
+
+def _short_sums(null: Null, joints: Sequence[Joint]) -> list[Floats]:
+    """For all partitions at once: the sum along the slopes, its variance, and the sums of `_square_terms`."""
+    lengths = [len(joint.masses) for joint in joints]
+    starts = np.cumsum([0, *lengths[:-1]])
+    fractions = np.concatenate([joint.masses for joint in joints]) / null.whole
+    slopes = np.concatenate([joint.masses if joint.slopes is None else joint.slopes for joint in joints])
+    slopes -= np.repeat(np.add.reduceat(slopes * fractions, starts), lengths)
+    gaps = np.concatenate([joint.counts for joint in joints]) - null.samples * fractions
+    spreads = slopes * slopes * fractions * (null.samples * (1 - null.share))
+    terms = slopes * gaps, spreads, *_square_terms(null, fractions, gaps)
+    return [np.add.reduceat(term, starts) for term in terms]
+
+
+def _square_terms(null: Null, fractions: Floats, gaps: Floats) -> tuple[Floats, Floats]:
+    """What each group adds to a chi-squared statistic beyond its mean, and to its degrees of freedom."""
+    variances = (null.samples * (1 - null.share)) * fractions
+    scales, others = 1 / (variances + 1), variances * (1 - fractions)
+    # With the linear term, a group that holds one sample adds nothing to the noise.
+    excess = (gaps * (gaps - (1 - 2 * null.share)) - others) * scales
+    return excess, others * (variances - null.share * (1 - null.share)) * scales * scales
+
+
+class Hit(NamedTuple):
+    """A group with its exact log p-value, divided by its weight."""
+
+    log_pvalue: float
+    log_weight: float
+    family: Family
+    member: int
+
+
+def log_shares(family: Family) -> Floats:
+    return np.broadcast_to(np.log(family.shares), family.masses.shape)
+
+
+def _guesses(null: Null, counts: Floats, masses: Floats) -> Floats:
+    """Chernoff's bound on each group's log tail, or infinity for a group that is not to be tested."""
+    # Rounding can ruin the complement of a mass near 1, and other groups hold that complement anyway.
+    sound = (masses > 0) & (masses < null.whole * (1 - 1e-9))
+    return np.where(sound, -null.deviance(counts, masses * (null.samples / null.whole), masses), np.inf)
+
+
+def _least(guesses: Floats, keep: int, below: float) -> Ints:
+    members = np.flatnonzero(guesses < below + _SCREEN_SLACK)
+    return members[np.argpartition(guesses[members], keep)[:keep]] if len(members) > keep else members
+
+
+def leading(null: Null, family: Family, keep: int, below: float) -> Ints:
+    """Up to `keep` members whose log p-values, adjusted within the family, look least and under `below`."""
+    return _least(_guesses(null, family.counts, family.masses) - log_shares(family), keep, below)
+
+
+def strongest(null: Null, families: Sequence[Family], scale: float, below: float) -> float:
+    """The least adjusted log p-value of any group, or 0 if none looks as if it is under `below`."""
+    families = [_shortened(null, family, scale, below) for family in families if len(family.masses)]
+    if not families:
+        return 0.0
+    masses = np.concatenate([family.masses for family in families])
+    counts = np.concatenate([family.counts for family in families])
+    weights, ends = np.empty(len(masses)), [0]
+    for family in families:
+        ends.append(ends[-1] + len(family.masses))
+        weights[ends[-2] : ends[-1]] = family.shares * (family.weight * scale)
+    members = _least(_guesses(null, counts, masses) - np.log(weights), _CANDIDATES, below)
+    owners = np.searchsorted(ends, members, side="right") - 1
+    chosen = [(families[owner], at - ends[owner]) for owner, at in zip(owners, members.tolist(), strict=True)]
+    return min([0.0, *(hit.log_pvalue for hit in _tested(null, chosen, scale))])
+
+
+def _shortened(null: Null, family: Family, scale: float, below: float) -> Family:
+    """A long family's numbers, without the members that `_guesses` would pass over. It can name none.
+
+    Pearson's statistic is never below the deviance, and needs no logs.
+    """
+    if len(family.masses) < _LONG:
+        return family
+    masses, shares = family.masses, np.broadcast_to(family.shares, family.masses.shape)
+    least = -math.log(np.max(family.shares) * family.weight * scale) - below - _SCREEN_SLACK
+    gaps = family.counts - masses * (null.samples / null.whole)
+    kept = np.flatnonzero(
+        gaps * gaps > masses * (null.whole - masses) * (least * null.variance_per_mass / null.whole)
+    )
+    return replace(family, masses=masses[kept], counts=family.counts[kept], shares=shares[kept])
+
+
+def hits(null: Null, families: Sequence[Family], scale: float, keep: int, below: float) -> list[Hit]:
+    """The leading groups with adjusted log p-values under `below`. `scale` turns weights into shares."""
+    chosen = [
+        (family, int(member))
+        for family in families
+        for member in leading(null, family, keep, below + math.log(family.weight * scale))
+    ]
+    return [hit for hit in _tested(null, chosen, scale) if hit.log_pvalue < below]
+
+
+def _tested(null: Null, chosen: list[tuple[Family, int]], scale: float) -> list[Hit]:
+    """Each group pays for both of its tails."""
+    if not chosen:
+        return []
+    counts = np.array([family.counts[member] for family, member in chosen], dtype=float)
+    masses = np.array([family.masses[member] for family, member in chosen], dtype=float)
+    found = []
+    for (family, member), log_tail in zip(chosen, null.log_tails(counts, masses).tolist(), strict=True):
+        share = family.shares if isinstance(family.shares, float) else family.shares[member]
+        log_share, log_weight = math.log(share / 2), math.log(family.weight * scale)
+        log_pvalue = family.power * (log_tail - log_share) - log_weight
+        found.append(Hit(log_pvalue, log_share + log_weight, family, member))
+    return found

@@ -1,0 +1,69 @@
+"""Checks on outcomes in order of reference probability, or of pooled count."""
+
+import math
+from collections.abc import Iterator
+from functools import partial
+
+import numpy as np
+
+from urnstat._arrays import Bools
+from urnstat._groups.evidence import Evidence, Line, sums
+from urnstat._groups.groups import Check, Group, Joint, Search
+from urnstat._groups.nulls import Draws
+from urnstat._groups.periods import strongest_wave
+from urnstat._groups.ranges import Axis
+from urnstat._report import words
+
+_MASS_BINS = 1024
+"""Equal steps in the log of the mass."""
+_TREND_GROUPS = 32
+_PLACES = np.linspace(0, 1, _MASS_BINS)
+_NEGLIGIBLE = 1e-3
+"""Cells so light that all of them together would expect this many samples share the lowest bin."""
+_MANY_CELLS = 256
+_SKEWED = 3
+"""Many cells are skewed if two draws agree this many times as often as on equal cells."""
+_SKEWED_TRUST = 3.0
+"""There, as with words or tokens, most faults follow the mass, and these checks get so much more weight."""
+
+
+def mass_checks(evidence: Evidence) -> Iterator[Check]:
+    """Ranges of reference probability, or of pooled count. Equal masses always stay together."""
+    null, line = evidence.null, evidence.line
+    logs = np.log(line.masses)
+    top = logs.max()
+    bottom = max(logs.min(), min(top - 1, math.log(_NEGLIGIBLE / null.samples / line.size)))
+    if top - bottom < 1e-9:
+        return
+    bins = (np.maximum(logs - bottom, 0) * ((_MASS_BINS - 0.5) / (top - bottom))).astype(np.int64)
+    masses = sums(bins, line.copies * line.masses, _MASS_BINS)
+    counts = np.bincount(bins[line.runs], line.counts, _MASS_BINS).astype(np.int64)
+    used = np.flatnonzero(masses)
+
+    def group(low: int, high: int) -> Group:
+        inside = (bins >= used[low]) & (bins <= used[high - 1])
+        least, most = line.masses[inside].min(), line.masses[inside].max()
+        number = round(line.copies[inside].sum())
+        phrase = words.by_probability if isinstance(null, Draws) else words.by_pooled_count
+        text = phrase(number, least, most, rarest=low == 0, commonest=high == len(used))
+        text += ", where a block counts as one" if evidence.merged_mass else ""
+        return Group(text, lambda at: inside[line.runs_at(at)], 0.7 if number > 1 else 0.1)
+
+    skewed = line.size > _MANY_CELLS and line.sum_of_squares * line.size > _SKEWED * null.whole**2
+    trust = _SKEWED_TRUST if skewed else 1.0
+    axis = Axis(null, Line.listed(masses[used], counts[used]), group)
+    yield axis.tails(2.0 * trust)
+    # A change of temperature or of a power law's exponent is a trend in the log of the mass.
+    steps = np.arange(0, _MASS_BINS, _MASS_BINS // _TREND_GROUPS)
+    stepped = np.add.reduceat(masses, steps)
+    centres = np.add.reduceat(masses * _PLACES, steps) / np.maximum(stepped, 1e-300)
+    yield Joint(2.0 * trust, stepped, np.add.reduceat(counts, steps).astype(float), centres)
+
+    def band(period: float, inside: Bools) -> Group:
+        ratio = math.exp(period * (top - bottom) / _MASS_BINS)
+        text = f"outcomes in a band of probability that repeats at each factor of {ratio:.4g}"
+        return Group(text, lambda at: inside[bins[line.runs_at(at)]], 0.6)
+
+    if skewed and isinstance(null, Draws):
+        # Logits that were rounded to a few bits leave a saw's teeth along the log of the mass.
+        yield Search(1.5, partial(strongest_wave, null, 1.5, np.arange(_MASS_BINS), masses, counts, band))

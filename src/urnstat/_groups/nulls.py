@@ -1,0 +1,115 @@
+"""The two null hypotheses, as laws for the count in a group of outcomes with a known mass."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from urnstat import _statistics
+from urnstat._arrays import Floats, Ints
+from urnstat._statistics import Statistic
+from urnstat._tails import Cells, hypergeometric, multinomial, single, splits
+from urnstat._tails.mid_tails import hypergeometric_mid_tails
+
+_NEARLY_EQUAL = 0.3
+"""Groups whose means are within so many standard deviations share one score."""
+
+
+@dataclass(frozen=True)
+class Draws:
+    """One sample. A group's mass is its probability, and its count is binomial."""
+
+    samples: int
+    whole = 1.0
+    """The mass of all outcomes."""
+    share = 0.0
+    """The part of its population that the sample takes."""
+
+    @property
+    def variance_per_mass(self) -> float:
+        """The variance of a small group's count, over its mass."""
+        return float(self.samples)
+
+    def log_chi_squared(self, counts: Floats | Ints, masses: Floats) -> float:
+        """The closed-form log p-value of a partition."""
+        return splits.multinomial_upper_tail(counts, masses)
+
+    def log_trend(self, counts: Floats, masses: Floats, slopes: Floats) -> float:
+        """The closed-form log p-value of a trend, on the side where the counts lie."""
+        return splits.multinomial_trend(counts, masses, leaning(counts, masses, slopes))
+
+    def log_tails(self, counts: Floats, masses: Floats) -> Floats:
+        """The exact tail of each count, on the side of its mean where it lies."""
+        return single.log_binomial_tail(counts, self.samples, masses, upper=counts > self.samples * masses)
+
+    def log_two_sided(self, count: int, mass: float) -> float:
+        return single.log_binomial_test(count, self.samples, mass)
+
+    def deviance(self, counts: Floats, expected: Floats, masses: Floats) -> Floats:
+        """The log likelihood ratio of each count against `expected`."""
+        return _entropy(counts, expected) + _entropy(self.samples - counts, self.samples - expected)
+
+    def cells(self, masses: Floats) -> Cells:
+        return multinomial(self.samples, np.ones(len(masses)), masses)
+
+    def omnibus(self, copies: Ints, masses: Floats) -> Statistic:
+        means = self.samples * masses
+        if np.ptp(means) > _NEARLY_EQUAL * np.sqrt(means.min()):
+            return _statistics.one_sample("omnibus", copies, masses, self.samples)
+        # Nearly equal groups share one whole-number score. Their own would nearly tie, which is slow.
+        alike = _statistics.one_sample("omnibus", [copies.sum()], [1.0], self.samples)
+        return replace(alike, cells=multinomial(self.samples, copies, masses, np.zeros_like(copies)))
+
+
+@dataclass(frozen=True)
+class Shuffles:
+    """Two samples. A group's mass is its pooled count, and its count in the first is hypergeometric."""
+
+    samples: int
+    whole: int
+
+    @property
+    def share(self) -> float:
+        return self.samples / self.whole
+
+    @property
+    def variance_per_mass(self) -> float:
+        return self.share * (1 - self.share)
+
+    def log_chi_squared(self, counts: Floats | Ints, masses: Floats) -> float:
+        return splits.hypergeometric_upper_tail(counts, masses)
+
+    def log_trend(self, counts: Floats, masses: Floats, slopes: Floats) -> float:
+        return splits.hypergeometric_trend(counts, masses, leaning(counts, masses, slopes))
+
+    def log_tails(self, counts: Floats, masses: Floats) -> Floats:
+        others = self.samples - counts
+        return hypergeometric_mid_tails(
+            counts, masses - counts, others, self.whole - masses - others
+        ).with_ties
+
+    def log_two_sided(self, count: int, mass: float) -> float:
+        return single.log_fisher_test(count, self.samples, int(mass), self.whole)
+
+    def deviance(self, counts: Floats, expected: Floats, masses: Floats) -> Floats:
+        first = _entropy(counts, expected) + _entropy(self.samples - counts, self.samples - expected)
+        seen, due, second = masses - counts, masses - expected, self.whole - self.samples
+        return first + _entropy(seen, due) + _entropy(second - seen, second - due)
+
+    def cells(self, masses: Floats) -> Cells:
+        return hypergeometric(self.samples, np.ones(len(masses)), masses)
+
+    def omnibus(self, copies: Ints, masses: Floats) -> Statistic:
+        return _statistics.two_sample("omnibus", copies, masses, self.samples)
+
+
+Null = Draws | Shuffles
+
+
+def leaning(counts: Floats | Ints, masses: Floats, slopes: Floats) -> Floats:
+    """The slopes about their mean, turned so that they rise toward where the counts lean."""
+    centred = slopes - slopes @ masses / masses.sum()
+    return centred if centred @ counts > 0 else -centred
+
+
+def _entropy(counts: Floats, expected: Floats) -> Floats:
+    return counts * np.log(np.maximum(counts, 1e-9) / np.maximum(expected, 1e-290))

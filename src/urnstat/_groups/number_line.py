@@ -1,0 +1,151 @@
+"""Ranges of numbers and times for two growing samples: between multiples of powers of 2, and round cuts."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from urnstat._arrays import Floats, Ints
+from urnstat._data.outcomes import Listed
+from urnstat._groups.averages import plateau
+from urnstat._groups.evidence import Line
+from urnstat._groups.groups import Family, Group
+from urnstat._labels.duplicates import firsts
+from urnstat._labels.times import Precise
+from urnstat._report import words
+
+_POWERS = np.arange(-1000, 1000)
+_LOG_WIDTH_WEIGHTS = plateau(_POWERS.astype(float), 4, 11)
+_MOST_WIDTHS = 16
+_DECADES = np.arange(-280, 280)
+_LOG_DECADE_WEIGHTS = plateau(_DECADES.astype(float), 0.5, 2.5)
+_DIGITS = np.arange(1, 14)
+"""The significant digits of a cut."""
+_SIGN_WEIGHTS = np.array([0.2, 0.1, 0.7])
+"""Of the cuts below 0, at it and above it."""
+_SMALL = np.append(2 ** -np.arange(20, 5, -0.5), np.arange(1, 16) / 32)
+_ORIGIN = date(2025, 1, 1)
+"""Times near this need few digits."""
+_LEVELS = np.concatenate([_SMALL, [0.5], 1 - _SMALL])
+
+
+@dataclass(frozen=True)
+class NumberLine:
+    """Labels in the order of the numbers that they stand for. A cut parts those before it from the rest."""
+
+    outcomes: Listed
+    values: Floats
+    positions: Ints
+    pooled_before: Floats
+    first_before: Floats
+
+    @classmethod
+    def of(cls, outcomes: Listed, line: Line) -> "NumberLine | None":
+        """None unless the labels are all numbers, or all times."""
+        positions = np.arange(len(outcomes.labels))
+        if outcomes.ordered:
+            values = outcomes.values(positions)
+            values = np.clip(
+                values if values.dtype == object else values.astype(float), -1e290, 1e290
+            ).astype(float)
+        elif all(isinstance(label, date | time | timedelta | Precise) for label in outcomes.labels):
+            values = np.fromiter(map(_seconds, outcomes.labels), float)
+            positions = np.argsort(values, kind="stable")
+            values = values[positions]
+        else:
+            return None
+        before = (np.append(0.0, np.cumsum(side[positions])) for side in (line.masses, line.counts))
+        return cls(outcomes, values, positions, *before)
+
+    def windows(self) -> Iterator[Family]:
+        """The line, cut at the multiples of each power of 2. Each family's weight is that of its power."""
+        values = self.values
+        spread = float(values[-1 - len(values) // 8] - values[len(values) // 8])
+        if not 1e-280 < spread < 1e280:
+            return
+        widest, starts = math.frexp(spread)[1] + 1, np.arange(len(values))
+        for power in range(widest - min(len(values).bit_length(), _MOST_WIDTHS), widest + 1):
+            with np.errstate(over="ignore"):
+                starts = starts[firsts(np.floor(np.ldexp(values[starts], -power)))]
+            # Windows that mostly hold one label say what the labels do.
+            if len(starts) <= 0.7 * len(values):
+                cuts, weight = (
+                    np.append(starts, len(values)),
+                    math.exp(_LOG_WIDTH_WEIGHTS[power - _POWERS[0]]),
+                )
+                counts = np.diff(self.pooled_before[cuts]), np.diff(self.first_before[cuts])
+                yield Family(weight, *counts, 1.0, partial(self._window, cuts))
+
+    def _window(self, cuts: Ints, member: int) -> Group:
+        low, high = cuts[member : member + 2].tolist()
+        first, last = self._label(low), self._label(high - 1)
+        return self._group(
+            low, high, f"outcome {words.label(first)}" if first == last else words.values(first, last)
+        )
+
+    def tails(self, weight: float) -> Family:
+        """The values below a round number, and those from it up. Rounder numbers weigh more."""
+        values, pooled, seen = self.values, self.pooled_before, self.first_before
+        near = np.minimum(np.searchsorted(pooled[1:], _LEVELS * pooled[-1]) + 1, len(values) - 1)
+        cuts, weights = _round_numbers(values[np.unique(near)])
+        # Cuts with no value between them part the samples alike, and the roundest speaks for them all.
+        order = np.argsort(-weights, kind="stable")
+        cuts, weights = cuts[order], weights[order]
+        places, roundest, which = np.unique(
+            np.searchsorted(values, cuts), return_index=True, return_inverse=True
+        )
+
+        def group(member: int) -> Group:
+            above, index = divmod(member, len(places))
+            place, cut = int(places[index]), float(cuts[roundest[index]])
+            end: Any = int(cut) if cut.is_integer() and abs(cut) < 1e15 else cut
+            if not self.outcomes.ordered:
+                end = self._label(min(place, len(values) - 1))
+            if above:
+                return self._group(place, len(values), words.values(end, math.inf))
+            return self._group(0, place, f"values below {words.label(end)}")
+
+        masses, counts = (np.append(side[places], side[-1] - side[places]) for side in (pooled, seen))
+        return Family(weight, masses, counts, np.tile(np.bincount(which, weights) / 2, 2), group)
+
+    def _label(self, index: int) -> Any:
+        if self.outcomes.ordered:
+            return self.outcomes.values(np.array([index])).item()
+        return self.outcomes.label(int(self.positions[index]))
+
+    def _group(self, low: int, high: int, text: str) -> Group:
+        def holds(positions: Ints) -> Any:
+            return np.isin(positions, self.positions[low:high])
+
+        return Group(text, holds, 1.0, (low, high - 1) if self.outcomes.ordered else None)
+
+
+def _seconds(label: Any) -> float:
+    """A duration's length, or how long after midnight or the start of 2025 a time comes."""
+    if isinstance(label, Precise):
+        return _seconds(label.value)
+    if isinstance(label, time):
+        label = datetime.combine(_ORIGIN, label)
+    if isinstance(label, datetime):
+        label = label.replace(tzinfo=None) - datetime.combine(_ORIGIN, time())
+    return float((label - _ORIGIN if isinstance(label, date) else label).total_seconds())
+
+
+def _round_numbers(values: Floats) -> tuple[Floats, Floats]:
+    """0, and the values rounded to each number of digits, with weights that total 1 over all decimals."""
+    values = values[(np.abs(values) > 1e-270) & (np.abs(values) < 1e270)]
+    decades = np.floor(np.log10(np.abs(values)))[:, None]
+    exponents = decades - _DIGITS + 1
+    whole = np.rint(values[:, None] / 10**exponents)
+    # A decimal counts once, in its shortest form.
+    shortest = (whole % 10 != 0) & (np.abs(whole) >= 10.0 ** (_DIGITS - 1)) & (np.abs(whole) < 10.0**_DIGITS)
+    cuts = np.where(exponents < 0, whole / 10**-exponents, whole * 10**exponents)
+    weights = np.exp(_LOG_DECADE_WEIGHTS[decades.astype(np.int64) - _DECADES[0]])
+    weights = weights * _SIGN_WEIGHTS[np.where(whole > 0, 2, 0)] / (_DIGITS * (_DIGITS + 1))
+    cuts, firsts = np.unique(cuts[shortest], return_index=True)
+    weights = (weights / (9 * 10.0 ** (_DIGITS - 1)))[shortest][firsts]
+    return np.append(cuts, 0.0), np.append(weights, _SIGN_WEIGHTS[1])

@@ -1,0 +1,181 @@
+"""Checks on ranges of outcomes: by their ends, by windows, and by coarse partitions."""
+
+import math
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from urnstat._arrays import Floats, Ints
+from urnstat._data import Outcomes
+from urnstat._groups.evidence import MACHINE_CUTS, Evidence, Line
+from urnstat._groups.groups import Check, Family, Group, Joint
+from urnstat._groups.nulls import Null
+from urnstat._labels.spelling import read_number
+from urnstat._report import words
+
+FEW_LABELS = 32
+"""Up to here, ranges of labels that are not numbers are not worth a check."""
+_MOST_LEAVES = 2**18
+_MOST_SEARCHED = 2**13
+"""Past this many cells, a range's end is sought among so many evenly spaced, then so many near the best."""
+_MOST_WINDOWS = 2**14
+"""The most ranges on one level of coarse scores, and of windows. Cuts that are Python integers get fewer."""
+_EVERY_CELL = 1024
+"""Up to here the finest level may part every cell. Past it, single cells are left to their own check."""
+_SHORT_NUMBER = 8
+"""An end of a range with more characters than this is not worth reading in full."""
+_COARSE_WEIGHT, _POOLED_WEIGHT, _ONLY_HOPE_WEIGHT = 3, 4, 40
+"""For all coarse scores, and more for the pooled one: far more if labels neither repeat nor have an order."""
+
+
+@dataclass(frozen=True)
+class Axis:
+    """Cells in an order, and the words for those between two cuts."""
+
+    null: Null
+    line: Line
+    group: Callable[[int, int], Group]
+
+    def tails(self, weight: float) -> Family:
+        """All that lies before a cut, or after it: by 64ths in the middle, and by ratios toward the ends."""
+        line = self.line
+        steps = np.arange(3 * math.log2(self.null.whole + self.null.samples), 9, -1)
+        small = np.concatenate([2 ** (-steps / 3), np.arange(9, 33) / 64])
+        cuts = np.unique(
+            np.concatenate([line.cuts([0, line.size]), line.cuts_near(np.append(small, 1 - small[::-1]))])
+        )
+        masses, counts = line.between(cuts)
+        before, after = np.cumsum(masses)[:-1], np.cumsum(masses[::-1])[-2::-1]
+        head = before <= after
+        seen = np.where(head, np.cumsum(counts)[:-1], np.cumsum(counts[::-1])[-2::-1])
+        # The halves and quarters are where most faults show best.
+        shares = 1 + 6 * np.minimum(before, after) / self.null.whole
+
+        def ends(member: int) -> tuple[int, int]:
+            return (0, int(cuts[member + 1])) if head[member] else (int(cuts[member + 1]), line.size)
+
+        return self._family(weight, np.minimum(before, after), seen, shares / (shares.sum() or 1), ends)
+
+    def levels(self, leaves: int) -> list[tuple[Ints, Floats, Floats]]:
+        """Cuts, masses and counts of `leaves` groups of about equal mass, then of half as many, down to 4."""
+        cuts = self.line.cuts_near(np.arange(leaves + 1) / leaves)
+        cuts[0], cuts[-1] = 0, self.line.size
+        found = [(cuts, *self.line.between(cuts))]
+        while len(found[-1][1]) > 4:
+            cuts, masses, counts = found[-1]
+            found.append((cuts[::2], masses[::2] + masses[1::2], counts[::2] + counts[1::2]))
+        return found
+
+    def windows(self, weight: float, levels: list[tuple[Ints, Floats, Floats]]) -> Family:
+        """Each pair of neighbours on each level, so that windows of one width overlap by half."""
+        levels = [level for level in levels if len(level[1]) <= _MOST_WINDOWS]
+        lows = np.concatenate([cuts[:-2] for cuts, _, _ in levels])
+        highs = np.concatenate([cuts[2:] for cuts, _, _ in levels])
+        masses = np.concatenate([masses[:-1] + masses[1:] for _, masses, _ in levels])
+        counts = np.concatenate([counts[:-1] + counts[1:] for _, _, counts in levels])
+        sizes = np.array([len(cuts) - 2 for cuts, _, _ in levels])
+        shares = np.repeat(1 / (sizes * len(sizes)), sizes)
+        # Round a heavy cell many windows are one and the same. The first takes the weight of them all.
+        firsts = np.flatnonzero(np.append(True, (lows[1:] != lows[:-1]) | (highs[1:] != highs[:-1])))
+        shares, lows, highs = np.add.reduceat(shares, firsts), lows[firsts], highs[firsts]
+        return self._family(
+            weight, masses[firsts], counts[firsts], shares, lambda i: (int(lows[i]), int(highs[i]))
+        )
+
+    def _family(
+        self,
+        weight: float,
+        masses: Floats,
+        counts: Floats,
+        shares: Floats,
+        ends: Callable[[int], tuple[int, int]],
+    ) -> Family:
+        return Family(
+            weight,
+            masses,
+            counts,
+            shares,
+            lambda i: self.group(*ends(i)),
+            lambda i: self._sharpen(weight, *ends(i)),
+        )
+
+    def _sharpen(self, weight: float, low: int, high: int) -> Family:
+        """The most striking range near this one, as a member of the family of all ranges."""
+        line = self.line
+        occupied, ends = line.cuts(line.positions), line.cuts([low, high])
+        stride = len(occupied) // _MOST_SEARCHED + 1
+        for moving in (0, 1, 0):
+            if ends[moving] in (0, line.size):
+                continue
+            most = 2 * np.diff(line.mass_before(ends)).item()
+            ends[moving] = self._best_end(ends, moving, most, occupied[::stride])
+            if stride > 1:
+                at, reach = int(occupied.searchsorted(ends[moving])), _MOST_SEARCHED // 2 + stride
+                ends[moving] = self._best_end(ends, moving, most, occupied[max(at - reach, 0) : at + reach])
+        low, high = int(ends[0]), int(ends[1])
+        # There are under 2 * size ranges that touch an end, and under size^2 / 2 others.
+        share = 0.25 / line.size if low == 0 or high == line.size else (1 / line.size) ** 2
+        tally = line.between(ends if share > 1e-300 else ends[:1])
+        return Family(weight, *tally, max(share, 1e-300), lambda _: self.group(low, high))
+
+    def _best_end(self, ends: Ints, moving: int, most: float, cells: Ints) -> int:
+        """Where one end, beside one of these cells, makes the most striking range of under `most` mass."""
+        line, null = self.line, self.null
+        options = np.concatenate([line.cuts([0, line.size]), cells, cells + 1])
+        fixed, sign = ends[[1 - moving]], 1 if moving else -1
+        masses = sign * (line.mass_before(options) - line.mass_before(fixed))
+        counts = sign * (line.count_before(options) - line.count_before(fixed))
+        near = np.flatnonzero((masses > 0) & (masses < most))
+        if not len(near):
+            return int(ends[moving])
+        strengths = null.deviance(counts[near], masses[near] * (null.samples / null.whole), masses[near])
+        return int(options[near[np.argmax(strengths)]])
+
+
+def order_checks(evidence: Evidence, outcomes: Outcomes, sparse: bool) -> Iterator[Check]:
+    """Ranges of values, or of labels in sorted order."""
+    null, line = evidence.null, evidence.line
+    if line.size <= FEW_LABELS and not outcomes.ordered:
+        return
+
+    def group(low: int, high: int) -> Group:
+        last = min(high, evidence.labelled) - 1
+        text = _range_words(outcomes, low, last, evidence.labelled) if last >= low else ""
+        if high > evidence.labelled:
+            text = f"{text} or missing" if text else "missing values"
+        return Group(
+            text, lambda at: (at >= low) & (at < high), 1.0 if outcomes.ordered else 0.5, (low, high - 1)
+        )
+
+    axis, trust = Axis(null, line, group), 1.0 if outcomes.ordered else 0.5
+    fewest = null.samples * (1 - null.share)
+    most = _MOST_LEAVES if line.size < MACHINE_CUTS else _MOST_WINDOWS
+    leaves = min(2 * fewest, max(line.size / 2, min(line.size, _EVERY_CELL)), most)
+    levels = axis.levels(2 ** int(math.log2(max(leaves, 4))))
+    yield axis.tails(2 * trust)
+    yield axis.windows(2 * trust, levels)
+    scales = [level for level in levels if 8 <= len(level[1]) <= line.size / 2]
+    for _, masses, counts in scales:
+        # On sparse cells, groups that hold a few samples each are what the usual test would pool.
+        pooled = 2 <= fewest / len(masses) < 4
+        extra = pooled * (_ONLY_HOPE_WEIGHT if sparse and not outcomes.ordered else _POOLED_WEIGHT)
+        yield Joint(_COARSE_WEIGHT / len(scales) + extra, masses, counts)
+
+
+def _range_words(outcomes: Outcomes, first: int, last: int, cells: int) -> str:
+    low, high = outcomes.span(first, last)
+    if low == high:
+        return f"outcome {words.label(low)}"
+    if not outcomes.ordered:
+        return f"labels from {words.label(low)} to {words.label(high)} in sorted order"
+    if any(isinstance(end, float) and len(repr(end)) > _SHORT_NUMBER for end in (low, high)):
+        # Any number in the gap beside an end describes the same range.
+        before, after = outcomes.label(max(first - 1, 0)), outcomes.label(min(last + 1, cells - 1))
+        if all(isinstance(end, int | float) for end in (before, low, high, after)):
+            above = words.roundest(before, low) if first else None
+            return words.stretch(above, words.roundest(high, after) if last < cells - 1 else None)
+    # Two files' labels stay text, but as the ends of a range they read as numbers.
+    if first == 0 and last < cells - 1:
+        return f"values below {words.label(read_number(outcomes.span(last + 1, last + 1)[0]))}"
+    return words.values(read_number(low), math.inf if last == cells - 1 else read_number(high))

@@ -1,0 +1,146 @@
+"""Findings: of all the groups that are significant together, the few that explain the rest."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from urnstat._arrays import Bools, Floats, Ints
+from urnstat._blas import one_thread
+from urnstat._groups.evidence import Evidence, Line
+from urnstat._groups.groupings import every_check
+from urnstat._groups.groups import Family, Group, Hit, Search, hits
+from urnstat._groups.singles import single_outcome
+from urnstat._hypothesis_tests.default import two_cell_test
+from urnstat._labels.duplicates import distinct
+from urnstat._results.finding import LOG_LEVEL, MOST_FINDINGS
+
+_SHARPENED_SHARE = 0.1
+"""The part of the level that pays for moving the ends of a range to where the data put them."""
+_CANDIDATES = 16
+"""So many groups of each family get an exact tail: enough to fill the findings after some explain others."""
+_ATOMS = 2**16
+"""The most cells on which the null is refitted. Longer lines are sampled."""
+_CYCLE = 256 * 3 * 5 * 7
+"""A multiple of the commonest moduli."""
+_LARGER_PART, _LARGER_APPEAL = 0.6, 0.9
+"""Of a group and its complement the smaller says more, so one with this much of the mass appeals less."""
+_LEAST_STRENGTH, _LEAST_GAP_LEFT = 1, 0.2
+"""A further finding must keep this much deviance beyond its weight, and this part of its gap."""
+_STRENGTH_OFFSET = 5
+"""Added before appeal scales a strength, so that one near 0 or below is still ranked by its appeal."""
+_FITTING_ROUNDS = 3
+"""Enough for overlapping groups to agree roughly with their counts."""
+
+
+@dataclass(frozen=True)
+class Lead:
+    """A group that is significantly off."""
+
+    group: Group
+    count: int
+    mass: float
+    log_pvalue: float
+    log_weight: float
+
+
+@one_thread()
+def leads(evidence: Evidence, floor: float) -> list[Lead]:
+    """The findings, most significant first. No adjusted log p-value is put below `floor`."""
+    null = evidence.null
+    if evidence.line.size < 2 or floor > LOG_LEVEL:
+        return []
+    if evidence.line.size == 2 and evidence.line.counts.sum() == null.samples:
+        return _either_outcome(evidence, floor)
+    checks = [check for check in every_check(evidence) if isinstance(check, Family | Search)]
+    if not checks:
+        return []
+    scale = 1 / sum(check.weight for check in checks)
+    families = [check for check in checks if isinstance(check, Family)]
+    searches = [check for check in checks if isinstance(check, Search)]
+    families += [check for search in searches for check in search.find() if isinstance(check, Family)]
+    found = hits(null, families, scale * (1 - _SHARPENED_SHARE), _CANDIDATES, LOG_LEVEL)
+    # Each family of ranges stands for the family of all ranges on its axis, which is searched near its best.
+    sharpened = []
+    for family in families:
+        own = [hit for hit in found if hit.family is family]
+        if own and family.sharpen:
+            sharpened.append(family.sharpen(min(own, key=lambda hit: hit.log_pvalue).member))
+    found += hits(null, sharpened, scale * _SHARPENED_SHARE, 1, LOG_LEVEL)
+    return explain(evidence, [_lead(hit, floor) for hit in found]) if found else []
+
+
+def _either_outcome(evidence: Evidence, floor: float) -> list[Lead]:
+    """Two outcomes pose one question, so their finding has the default test's own p-value."""
+    masses, counts = evidence.line.every_cell()
+    rarer = int(np.argmax(counts / masses) if masses[0] == masses[1] else np.argmin(masses))
+    log_pvalue = max(two_cell_test(evidence).log_high, floor)
+    lead = Lead(single_outcome(evidence, rarer), int(counts[rarer]), float(masses[rarer]), log_pvalue, 0.0)
+    return [lead] if log_pvalue <= LOG_LEVEL else []
+
+
+def _lead(hit: Hit, floor: float) -> Lead:
+    family, member = hit.family, hit.member
+    count, mass = int(family.counts[member]), float(family.masses[member])
+    return Lead(family.group(member), count, mass, max(hit.log_pvalue, floor), hit.log_weight)
+
+
+def explain(evidence: Evidence, candidates: list[Lead]) -> list[Lead]:
+    """Takes the strongest, rescales the null to agree with it, and goes on with those that are still off."""
+    null = evidence.null
+    positions, atoms = _atoms(evidence.line, candidates)
+    members = [lead.group.holds(positions) for lead in candidates]
+    counts = np.array([lead.count for lead in candidates], dtype=float)
+    masses = np.array([lead.mass for lead in candidates])
+    log_weights = np.array([lead.log_weight for lead in candidates])
+    appeals = np.array([lead.group.appeal for lead in candidates])
+    appeals *= np.where(masses > _LARGER_PART * null.whole, _LARGER_APPEAL, 1)
+    null_masses = np.array([atoms @ inside for inside in members])
+    # Impossible samples are reported first, and leave every group short by the same factor.
+    possible = int(evidence.line.counts.sum()) / null.samples
+    if not possible:
+        return []
+    expected, fitted = evidence.expected(masses), atoms * possible
+    chosen: list[int] = []
+    left = np.arange(len(candidates))
+    while len(left) and len(chosen) < MOST_FINDINGS:
+        ratios = [fitted @ members[i] / null_masses[i] if null_masses[i] else 1.0 for i in left]
+        due = np.minimum(expected[left] * ratios, masses[left] if null.share else np.inf)
+        strengths = null.deviance(counts[left], due, masses[left]) + log_weights[left]
+        if chosen or possible < 1:
+            # A fair part of a group's gap must remain, in the direction in which it will be reported.
+            gaps = counts[left] - expected[left]
+            still = (strengths > _LEAST_STRENGTH) & ((counts[left] - due) * gaps > _LEAST_GAP_LEFT * gaps**2)
+            left, strengths = left[still], strengths[still]
+            if not len(left):
+                break
+        best = int(np.argmax((strengths + _STRENGTH_OFFSET) * appeals[left]))
+        chosen.append(int(left[best]))
+        left = np.delete(left, best)
+        for index in _FITTING_ROUNDS * chosen:
+            if null_masses[index]:
+                target = null.whole * counts[index] / null.samples
+                _rescale(fitted, members[index], target, null.whole * possible)
+    return sorted((candidates[index] for index in chosen), key=lambda lead: lead.log_pvalue)
+
+
+def _rescale(fitted: Floats, inside: Bools, target: float, whole: float) -> None:
+    """One step of iterative proportional fitting."""
+    target = min(max(target, 1e-100), whole * (1 - 1e-12))
+    within, outside = float(fitted @ inside) + 1e-200, float(fitted @ ~inside) + 1e-200
+    fitted *= np.where(inside, target / within, (whole - target) / outside)
+
+
+def _atoms(line: Line, candidates: list[Lead]) -> tuple[Ints, Floats]:
+    """Positions that stand for all cells, and the mass that each stands for."""
+    if line.is_listed or line.size <= _ATOMS:
+        return np.arange(line.size), line.every_cell()[0]
+    spans = [lead.group.span for lead in candidates if lead.group.span]
+    ends = [0, line.size, *(first for first, _ in spans), *(last + 1 for _, last in spans)]
+    # Even cuts, nudged so that the first cells of the atoms have all sorts of digits.
+    spread = line.cuts_near(np.arange(_ATOMS) / _ATOMS)
+    room = np.minimum(np.diff(spread, append=spread[-1:]) // 2 + 1, 2**62).astype(np.int64)
+    nudged = spread + line.cuts(np.random.default_rng(0).integers(room))
+    # Where there is room, the commonest residues come round in turn, which is far more even than chance.
+    nudged += np.where(room > _CYCLE, (np.arange(_ATOMS) - nudged) % _CYCLE, 0)
+    cuts = distinct(line.cuts(ends), nudged)
+    return cuts[:-1], line.between(cuts)[0]

@@ -1,0 +1,1 @@
+"""Does a sample come from a given distribution?"""

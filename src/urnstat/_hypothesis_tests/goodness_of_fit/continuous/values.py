@@ -1,0 +1,145 @@
+"""A result about cells of levels, put in terms of the values that they hold."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from urnstat._data import Placement
+from urnstat._data.quantile_cells import POINTS, Levels, QuantileCells
+from urnstat._hypothesis_tests import judge
+from urnstat._report import words
+from urnstat._results.finding import MOST_FINDINGS
+from urnstat._results.result import ALPHA, Finding, Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_SLACK_OF_AN_END = 0.01
+"""To have fewer digits, the end of a range may move by this share of the range's probability."""
+_SLACK_OF_A_VALUE = 1e-6
+"""To the same end, a single value may move by this much probability."""
+_NOTABLE_GRAIN = 1e-3
+_ENOUGH_TO_TELL = 10
+"""So many different values are not all round by chance."""
+_FORGIVE = "If that is meant, test with a tolerance."
+
+
+def in_values(result: Result, levels: Levels, placed: Placement) -> Result:
+    """A result about the cells of `placed`, reworded to speak of the values that they hold."""
+    cells = placed.layout.outcomes
+    assert isinstance(cells, QuantileCells)
+    return replace(result, hypothesis="the reference")._with_details(
+        findings=partial(_findings, result._details.findings, levels, cells),
+        notes=partial(_notes, result._details.notes, levels, result.pvalue),
+        plot=partial(_plot, levels, cells),
+        ratios=None,
+    )
+
+
+def _findings(
+    on_cells: Callable[[], Sequence[Finding]], levels: Levels, cells: QuantileCells
+) -> list[Finding]:
+    """Cells differ in mass only where floats are coarse, so only ranges say anything of values."""
+    found = _impossible(levels)
+    found += [_reworded(finding, levels, cells, *finding._span) for finding in on_cells() if finding._span]
+    return found[:MOST_FINDINGS]
+
+
+def _impossible(levels: Levels) -> list[Finding]:
+    """Missing values, and those beyond each end of the support."""
+    impossible, (low, high) = levels.impossible, levels.precision.law.bounds
+    found = [Finding("NaN or missing values", impossible._missing, 0.0, -math.inf, (None,))]
+    values = impossible._labels.astype(float)
+    for side, beyond in (
+        (f"below {_digits(low)}", values <= low),
+        (f"above {_digits(high)}", values >= high),
+    ):
+        outcomes = tuple(values[beyond].tolist()) if beyond.sum() == 1 else ()
+        text = f"impossible outcome {_digits(outcomes[0])}" if outcomes else f"impossible values {side}"
+        found.append(Finding(text, int(impossible._counts[beyond].sum()), 0.0, -math.inf, outcomes))
+    return [finding for finding in found if finding.observed]
+
+
+def _reworded(finding: Finding, levels: Levels, cells: QuantileCells, first: int, last: int) -> Finding:
+    start, stop = cells.levels(np.array([first, last + 1]))
+    slack = _SLACK_OF_AN_END * (stop - start)
+    ends = cells.law.ppf(np.clip([start - slack, start + slack, stop - slack, stop + slack], 0, 1))
+    if np.isnan(ends).any():
+        text = f"values from quantile {start:.12g} to {stop:.12g} of the reference"
+        return replace(finding, description=text, outcomes=())
+    values, counts = levels.witnesses
+    inside = np.flatnonzero((values >= ends[0]) & (values <= ends[3]))
+    if len(inside) and finding.observed > finding.expected:
+        commonest = inside[np.argmax(counts[inside])]
+        if counts[commonest] > max(0.8 * counts[inside].sum(), 1):
+            value = float(values[commonest])
+            near = cells.law.cdf(values[[commonest]]) + [-_SLACK_OF_A_VALUE, _SLACK_OF_A_VALUE]
+            low, high = cells.law.ppf(near.clip(0, 1))
+            short = words.roundest(low, high) if math.isfinite(high - low) else float(f"{value:.6g}")
+            short = value if len(_digits(value)) <= len(_digits(short)) + 2 else short
+            text = f"value {'' if short == value else 'near '}{_digits(short)}"
+            return replace(finding, description=text, outcomes=(value,))
+    low, high = _digits(words.roundest(*ends[:2])), _digits(words.roundest(*ends[2:]))
+    if start == 0 or stop == 1:
+        text = f"values below {high}" if start == 0 else f"values above {low}"
+    else:
+        text = f"values from {low} to {high}"
+    return replace(finding, description=text, outcomes=())
+
+
+def _digits(value: float) -> str:
+    return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def _notes(others: Callable[[], Sequence[str]], levels: Levels, pvalue: float) -> list[str]:
+    notes = list(others())
+    if (grain := float(levels.precision.grains[1].max())) > _NOTABLE_GRAIN:
+        kind = "float32" if levels.precision.frame else "float64"
+        notes.append(
+            f"Up to {100 * min(grain, 1):.2g}% of the reference lies within a few last digits of one {kind} "
+            "value. The test and the distance forgive any difference as fine as that."
+        )
+    if pvalue <= ALPHA and (rounding := _rounding(levels)):
+        notes.append(rounding)
+    return notes
+
+
+def _rounding(levels: Levels) -> str | None:
+    """Says how the values look rounded, if more of them repeat than their type explains."""
+    values, counts = levels.witnesses
+    values, counts = values[np.isfinite(values)], counts[np.isfinite(values)]
+    points, grains = levels.precision.grains
+    typical = np.maximum(grains[1:], grains[:-1]) @ np.diff(points) / POINTS
+    repeated, samples = int(np.count_nonzero(counts > 1)), int(counts.sum())
+    pairs = float(counts @ (counts - 1.0)) / 2
+    # Values that all come equally often are a sequence that repeats, not one that was rounded.
+    if repeated < 2 or pairs <= samples**2 * typical or counts.min() == counts.max():
+        return None
+    if len(values) >= _ENOUGH_TO_TELL or repeated > len(values) / 2:
+        for decimals in range(-6, 10):
+            steps = values * 10.0**decimals
+            if np.abs(steps).max() > 0.5 and (np.abs(steps - np.rint(steps)) <= 1e-3).all():
+                step = f"{10.0**-decimals:g}"
+                return (
+                    f"The values look rounded to multiples of {step}. If that is meant, round the "
+                    f"reference too: Distribution(reference).rounded({step}), or --rounded {step}."
+                )
+        if not np.any(np.frexp(values)[0] * 2**11 % 1):
+            return f"The values look rounded to half precision, such as float16. {_FORGIVE}"
+    if repeated < _ENOUGH_TO_TELL / 2 and counts.max() > 2:
+        return None
+    possible = samples**2 / 2 / pairs
+    return (
+        f"The values look rounded, or drawn with too few random bits: they repeat as if only about "
+        f"{words.amount(float(f'{possible:.2g}'))} were possible. {_FORGIVE}"
+    )
+
+
+def _plot(levels: Levels, cells: QuantileCells, result: Result, alpha: float, ax: "Axes | None") -> "Axes":
+    from urnstat._report.plots import plot_density
+
+    return plot_density(levels, cells, judge.marks(result, alpha), title=judge.title(result, alpha), ax=ax)

@@ -1,0 +1,132 @@
+"""Tables of a draw's class against an earlier draw's, or against its place, each rectangle by Fisher's test.
+
+No draw is in a table twice. So given the margins, the count in any rows and columns is hypergeometric.
+"""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy import special
+
+from urnstat._arrays import Floats, Ints
+from urnstat._hypothesis_tests.goodness_of_fit.serial.views import (
+    CLASSES,
+    REVERSED_BITS,
+    WORTH_COMPUTING,
+    View,
+    places_in_batches,
+)
+from urnstat._results.result import Finding
+from urnstat._tails.single import log_hypergeometric_tail
+
+_RANGES = [tuple(range(at, at + width)) for width in (4, 2, 1) for at in range(0, CLASSES, width)]
+_SETS = [*_RANGES, (0, 1, 6, 7)]
+"""Halves, quarters and eighths, and the outer quarters together, which show a change of spread."""
+_MEMBERS = np.array([[index in chosen for index in range(CLASSES)] for chosen in _SETS], dtype=float)
+_SHARES = _MEMBERS.sum(axis=1) / _MEMBERS.sum()
+_TRIPLES = np.kron(_MEMBERS[2:14], _MEMBERS[2:14])
+"""Each pair of quarters or eighths, as a set of pairs of classes."""
+
+
+class _Table(NamedTuple):
+    counts: Ints
+    rows: Floats
+    """The sets of rows to test, as rows of zeros and ones."""
+    row_shares: Floats
+    describe: Callable[[int, int], str]
+    """The words for a set of rows and a set of columns."""
+
+
+def of_neighbours(views: Sequence[View], lags: dict[int, float]) -> Iterator[Finding]:
+    """The strongest pattern among pairs at each lag, and triples, that do not overlap."""
+    tables = []
+    for view in views:
+        classes = view.classes
+        for lag, share in lags.items():
+            # Runs of `lag` pairs take turns, so that each of two tables holds a draw at most once.
+            turns = _repeated(np.repeat(np.array([0, CLASSES**2], dtype=np.uint8), lag), len(classes) - lag)
+            both = np.bincount(turns + classes[:-lag] * CLASSES + classes[lag:], minlength=2 * CLASSES**2)
+            shares, describe = _SHARES * (0.4 * share / len(views)), partial(_pair_words, view, lag)
+            tables += [_Table(half, _MEMBERS, shares, describe) for half in both.reshape(2, CLASSES, CLASSES)]
+        triples = (classes[:-2] * CLASSES + classes[1:-1]).astype(np.uint16) * CLASSES + classes[2:]
+        shares = np.full(len(_TRIPLES), 0.2 / 3 / len(views) / len(_TRIPLES))
+        for phase in range(3):
+            counts = np.bincount(triples[phase::3], minlength=CLASSES**3).reshape(-1, CLASSES)
+            tables.append(_Table(counts, _TRIPLES, shares, partial(_triple_words, view)))
+    return _strongest(tables)
+
+
+def of_places(views: Sequence[View], batches: Sequence[int]) -> Iterator[Finding]:
+    """The strongest drift: through the whole sample, through each batch, or with the index modulo 8."""
+    size = len(views[0].classes)
+    cycle = _repeated(REVERSED_BITS, size)
+    kinds: list[tuple[Ints, Callable[..., str]]] = [
+        (places_in_batches([size]), partial(_part_words, "the sample")),
+        (cycle, _cycle_words),
+    ]
+    if len(batches) > 1:
+        kinds.append((places_in_batches(batches), partial(_part_words, "each batch")))
+    tables = [
+        _Table(
+            np.bincount(places * CLASSES + view.classes, minlength=CLASSES**2).reshape(CLASSES, CLASSES),
+            _MEMBERS[:-1],
+            _SHARES[:-1] / (len(views) * len(kinds)),
+            partial(describe, view),
+        )
+        for view in views
+        for places, describe in kinds
+    ]
+    return _strongest(tables)
+
+
+def _repeated(cycle: Ints, size: int) -> Ints:
+    """As `np.resize`, which is slow for a short cycle."""
+    return np.tile(cycle, size // len(cycle) + 1)[:size]
+
+
+def _strongest(tables: Sequence[_Table]) -> Iterator[Finding]:
+    best, least = None, WORTH_COMPUTING
+    for table in tables:
+        total = float(table.counts.sum())
+        rows, columns = table.rows @ table.counts.sum(axis=1), _MEMBERS @ table.counts.sum(axis=0)
+        seen, due = table.rows @ table.counts @ _MEMBERS.T, np.outer(rows, columns) / max(total, 1)
+        rows, rest = rows[:, None], total - rows[:, None] - columns
+        deviance = sum(
+            special.rel_entr(base + sign * seen, np.maximum(base + sign * due, 1e-9))
+            for base, sign in ((0, 1), (rows, -1), (columns, -1), (rest, 1))
+        )
+        costs = -np.log(np.outer(table.row_shares, _SHARES) / 2)
+        row, column = divmod(int(np.argmin(costs - deviance)), len(_SETS))
+        if (rough := (costs - deviance)[row, column]) < least:
+            numbers = seen[row, column], rows[row, 0], columns[column], total
+            best, least = (table, row, column, numbers, costs[row, column]), rough
+    if best is not None:
+        table, row, column, (count, draws, marked, total), cost = best
+        mean = float(draws * marked / total)
+        log_pvalue = float(log_hypergeometric_tail(count, draws, marked, total, upper=count > mean)) + cost
+        if log_pvalue < 0 and not math.isclose(count, mean):
+            yield Finding(table.describe(row, column), int(count), mean, float(log_pvalue))
+
+
+def _pair_words(view: View, lag: int, first: int, second: int) -> str:
+    return f"pairs at lag {lag} with {view.describe(_SETS[first])}, then {view.describe(_SETS[second])}"
+
+
+def _triple_words(view: View, pair: int, third: int) -> str:
+    first, second = (view.describe(_SETS[2 + index]) for index in divmod(pair, 12))
+    return f"triples in a row with {first}, then {second}, then {view.describe(_SETS[third])}"
+
+
+def _part_words(whole: str, view: View, part: int, kind: int) -> str:
+    width, start = len(_SETS[part]), _SETS[part][0]
+    noun, number = {4: "half", 2: "quarter", 1: "eighth"}[width], start // width + 1
+    place = {1: f"the first {noun}", CLASSES // width: f"the last {noun}"}.get(number, f"{noun} {number}")
+    return f"drift through {whole} (draws in {place} with {view.describe(_SETS[kind])})"
+
+
+def _cycle_words(view: View, part: int, kind: int) -> str:
+    period, residue = CLASSES // len(_SETS[part]), REVERSED_BITS[_SETS[part][0]]
+    return f"a cycle of {period} (draws at index {residue} mod {period} with {view.describe(_SETS[kind])})"

@@ -1,0 +1,149 @@
+"""Do two samples come from one distribution?"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from urnstat import _intervals as distance
+from urnstat import _statistics
+from urnstat._data import Aligned, align
+from urnstat._groups.evidence import Evidence, from_pair
+from urnstat._groups.groups import Scored
+from urnstat._hypothesis_tests import findings, judge
+from urnstat._hypothesis_tests.homogeneity import tuned_pair
+from urnstat._hypothesis_tests.homogeneity.anytime import TwoSampleLook
+from urnstat._hypothesis_tests.look import check_options
+from urnstat._intervals import anytime_ratios as anytime_ratios
+from urnstat._intervals import ratios
+from urnstat._results.result import Details, Finding, Result
+from urnstat._sources import as_two_counts
+from urnstat._tails.two_way.tail import refined
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def two_sample_test(
+    a: Any, b: Any, *, statistic: str = "auto", epsilon: float | None = None, anytime: bool = False
+) -> Result:
+    """Do `a` and `b` come from the same distribution?
+
+    Each is samples, or counts as a mapping or `Counts`. Their sizes may differ, and so may the outcomes that
+    they hold. `statistic` is "auto", which looks for many kinds of difference at once, or one of "omnibus",
+    "tv", "pearson", "g" and "probability" (Fisher's test). `epsilon` tunes "auto" to the smallest total
+    variation distance that matters, which makes it the test of ``plan(..., two_sample=True)``.
+
+    This is the exact permutation test. If all draws are independent and come from one distribution, then
+    P(pvalue <= a) <= a for every a, at any sizes fixed in advance. Swapping the samples changes nothing.
+    With `anytime`, either sample may grow: the p-value, findings and bounds hold at all looks together.
+
+    >>> result = two_sample_test({"a": 5, "b": 5}, {"a": 8, "b": 3, "c": 5}, statistic="pearson")
+    >>> round(result.pvalue, 3), result.distance().verdict(0.1)
+    (0.084, 'undecided')
+    """
+    return judge_aligned(align(*as_two_counts(a, b)), statistic=statistic, epsilon=epsilon, anytime=anytime)
+
+
+def judge_aligned(
+    aligned: Aligned, *, statistic: str = "auto", epsilon: float | None = None, anytime: bool = False
+) -> Result:
+    """`two_sample_test`, for counts whose labels have been matched."""
+    swapped = tuned_pair.second_leads(aligned.first, aligned.second)
+    lead, other = (aligned.second, aligned.first) if swapped else (aligned.first, aligned.second)
+    evidence = from_pair(aligned, lead)
+    sizes = int(aligned.first.sum()), int(aligned.second.sum())
+    if anytime:
+        check_options(statistic, epsilon)
+        look = TwoSampleLook(evidence)
+        details = Details(
+            findings=partial(_findings, look.leads, swapped, sizes),
+            distance=look.distance,
+            ratios=partial(anytime_ratios.between_samples, aligned),
+            plot=partial(_plot, aligned),
+        )
+        return look.result(
+            details, hypothesis="a common distribution", sample_sizes=sizes, distinct=len(lead)
+        )
+    epsilon = None if epsilon is None else tuned_pair.check_tuning(statistic, epsilon)
+    scored = pair_scored(evidence, statistic)
+    bracket = refined(judge.tail(evidence, statistic, scored), statistic, lead, other)
+    leads = partial(findings.leads, evidence, judge.floor(statistic, bracket))
+    ends = partial(distance.between_samples, lead, other)
+    if statistic == "auto":
+        ends = partial(distance.with_test, ends, bracket.log_high, min(sizes))
+    details = Details(
+        findings=partial(_findings, leads, swapped, sizes),
+        distance=ends,
+        plot=partial(_plot, aligned),
+        ratios=partial(ratios.between_samples, aligned),
+        null_mean=partial(_null_mean, evidence, statistic),
+    )
+    result = Result._of(
+        bracket,
+        details,
+        hypothesis="a common distribution",
+        statistic_name=statistic,
+        statistic=float(scored.statistic.value(scored.total)),
+        samples=sum(sizes),
+        sample_sizes=sizes,
+        distinct=len(lead),
+    )
+    return result if epsilon is None else tuned_pair.with_tuning(result, lead, other, epsilon)
+
+
+def pair_scored(evidence: Evidence, name: str) -> Scored:
+    """The statistic `name` on two samples. Outcomes with equal pooled counts form one class."""
+    pooled = evidence.line.masses.astype(np.int64)
+    if pooled.max() > 8 * len(pooled):
+        distinct, classes, copies = np.unique(pooled, return_inverse=True, return_counts=True)
+    else:
+        tally = np.bincount(pooled)
+        distinct, classes, copies = (
+            np.flatnonzero(tally),
+            (np.cumsum(tally > 0) - 1)[pooled],
+            tally[tally > 0],
+        )
+    statistic = _statistics.two_sample(judge.score_name(name), copies, distinct, evidence.null.samples)
+    return Scored(statistic, classes, evidence.line.counts)
+
+
+def _null_mean(evidence: Evidence, name: str) -> float:
+    return pair_scored(evidence, name).statistic.null_mean()
+
+
+def _findings(
+    leads: Callable[[], list[findings.Lead]], swapped: bool, sizes: tuple[int, int]
+) -> list[Finding]:
+    found = []
+    for lead in leads():
+        group, pooled = lead.group, round(lead.mass)
+        first = pooled - lead.count if swapped else lead.count
+        expected = pooled * sizes[0] / sum(sizes)
+        found.append(
+            Finding(
+                group.description,
+                first,
+                expected,
+                lead.log_pvalue,
+                group.outcomes,
+                pooled - first,
+                _span=group.span,
+                _totals=sizes,
+                _holds=group.holds,
+            )
+        )
+    return found
+
+
+def _plot(aligned: Aligned, result: Result, alpha: float, ax: "Axes | None") -> "Axes":
+    from urnstat._report.plots import plot_pair
+
+    return plot_pair(
+        aligned,
+        judge.marks(result, alpha),
+        title=judge.title(result, alpha),
+        aliases=result._details.aliases,
+        ax=ax,
+    )

@@ -1,0 +1,115 @@
+"""Are two columns related? Do several groups differ? docs/proofs/groups.md has the proofs."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from urnstat._arguments import check_choice
+from urnstat._data import Counts
+from urnstat._data.crosstab import Crosstab
+from urnstat._hypothesis_tests import judge
+from urnstat._hypothesis_tests.homogeneity.two_sample import two_sample_test
+from urnstat._hypothesis_tests.independence.blocks import blocks
+from urnstat._hypothesis_tests.independence.default import default_test
+from urnstat._intervals.independence import from_product
+from urnstat._labels.chronology import time_orders
+from urnstat._report import words
+from urnstat._results.result import Details, Finding, Result
+from urnstat._sources.crosstabs import as_crosstab
+from urnstat._tails import Bracket
+from urnstat._tails.two_way.statistic import NAMES
+from urnstat._tails.two_way.tail import ObservedTable
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+def independence_test(x: Any, y: Any = None, *, statistic: str = "auto") -> Result:
+    """Is the outcome independent of the group? That is, do all groups come from one distribution?
+
+    Pass two columns of one length, `x` for the groups and `y` for the outcomes. Or pass `x` alone: a table of
+    counts with a row for each group, `Counts` of (group, outcome) pairs, or a mapping from each group to its
+    samples or counts. `statistic` is "auto", which looks for many kinds of difference at once, or one of
+    "pearson", "g" and "probability" (Fisher's test), which give the exact tail given both margins.
+
+    If the samples are independent, and so are group and outcome, then P(pvalue <= a) <= a for every a,
+    however sparse the table. Two groups get the p-value of `two_sample_test`. `distance()` bounds the total
+    variation distance from the product of the margins.
+
+    >>> round(independence_test([[5, 1, 0], [1, 4, 2], [0, 2, 5]], statistic="probability").pvalue, 8)
+    0.00531978
+    >>> shops = {"A": {"tea": 50, "milk": 50}, "B": {"tea": 52, "milk": 47}, "C": {"tea": 85, "milk": 15}}
+    >>> independence_test(shops).findings[0].description
+    "outcome 'milk' in group 'C'"
+    """
+    check_choice("statistic", statistic, ("auto", *NAMES))
+    table = as_crosstab(x, y)
+    value, bracket = _judge(table, statistic)
+    floor = judge.floor(statistic, bracket)
+    details = Details(
+        findings=partial(_findings, table, floor),
+        distance=partial(from_product, table),
+        plot=partial(_plot, table, floor),
+        notes=partial(_notes, table),
+        null_mean=partial(_pearson_mean, table) if statistic == "pearson" else None,
+    )
+    return Result._of(
+        bracket,
+        details,
+        hypothesis=f"independence of the outcome from {words.counted(table.groups.size, 'group')}",
+        statistic_name=statistic,
+        statistic=value,
+        samples=table.total,
+        distinct=table.outcomes.size,
+    )
+
+
+def _judge(table: Crosstab, name: str) -> tuple[float, Bracket]:
+    """The value of the statistic, and its tail."""
+    if min(table.groups.size, table.outcomes.size) == 1:
+        return float(name == "probability"), Bracket(0.0, 0.0, "only one table has these margins")
+    if table.groups.size == 2:
+        return _two_samples(table, name)
+    if name == "auto":
+        return max(float((table.counts / table.expected - 1) @ table.counts), 0.0), default_test(table)
+    observed = ObservedTable(name, table.rows, table.columns, table.counts)
+    value = observed.statistic.value(observed.score)
+    if table.outcomes.size == 2:
+        return value, observed.exact_tail() or _two_samples(table.transposed, name)[1]
+    return value, observed.tail()
+
+
+def _two_samples(table: Crosstab, name: str) -> tuple[float, Bracket]:
+    labels, samples = table.outcomes.labels, []
+    for row in table.binned(np.arange(2), np.arange(table.outcomes.size)).astype(np.int64):
+        seen = np.flatnonzero(row[: len(labels)])
+        samples.append(Counts._of(labels[seen], row[seen], int(row[len(labels) :].sum())))
+    result = two_sample_test(*samples, statistic=name)
+    return result.statistic, Bracket(result._log_low, result.log_pvalue, result.method, result.tight)
+
+
+def _pearson_mean(table: Crosstab) -> float:
+    return (table.groups.size - 1) * (table.outcomes.size - 1) * table.total / max(table.total - 1, 1)
+
+
+def _notes(table: Crosstab) -> list[str]:
+    labels = table.groups.labels
+    if len(labels) < 4 or table.groups.ordered or not time_orders(labels.tolist()):
+        return []
+    return [
+        f"Dates such as {words.label(labels[0])} have no certain order, so no run of them was tested. "
+        "To learn when a change came, write them as 2026-05-11."
+    ]
+
+
+def _findings(table: Crosstab, floor: float) -> list[Finding]:
+    return [block.finding for block in blocks(table, floor)]
+
+
+def _plot(table: Crosstab, floor: float, result: Result, alpha: float, ax: "Axes | None") -> "Axes":
+    from urnstat._report.plots import plot_residuals
+
+    found = [block for block in blocks(table, floor) if max(block.finding.pvalue, result.pvalue) <= alpha]
+    marks, spans = [judge.mark(block.finding) for block in found], [block[1:] for block in found]
+    return plot_residuals(table, marks, spans, title=judge.title(result, alpha), ax=ax)

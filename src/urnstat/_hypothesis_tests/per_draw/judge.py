@@ -1,0 +1,138 @@
+"""Does each draw come from its own row of probabilities?"""
+
+import math
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from urnstat._arrays import Floats, Ints
+from urnstat._data import Counts, Distribution, place
+from urnstat._groups.averages import log_total
+from urnstat._hypothesis_tests import judge
+from urnstat._hypothesis_tests.per_draw.checks import Check, every_check
+from urnstat._hypothesis_tests.per_draw.tally import CUTS, SHIFTS, RunningSums
+from urnstat._report import words
+from urnstat._results.finding import LOG_LEVEL, MOST_FINDINGS
+from urnstat._results.result import Details, Finding, Result
+from urnstat._sources.row_batches import read_classes, read_outcomes, read_rows
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_NO_DISTANCE = (
+    "Each draw has its own reference and is seen once, so no distance between distributions can be bounded."
+)
+_MOST_IMPOSSIBLE = 3
+"""The impossible draws that are named one by one."""
+_FAINTEST = 0.25
+"""A finding with less than this part of the strongest one's evidence is most likely its side effect."""
+_LEFT_BY_A_SHIFT = 0.2
+"""A shift is suggested if it leaves no more than this part of the excess log loss."""
+
+
+def per_draw_test(outcomes: Any, probabilities: Any = None, *, logits: Any = None, rng: Any = 0) -> Result:
+    """Does each of `outcomes` come from its own row of `probabilities`, or of `logits`?
+
+    Row i is the distribution of `outcomes[i]` on 0..n-1. The rows are an array or tensor of any float type,
+    or an iterable of batches of rows, which is read once. A flat array is the chance, or the log odds, of a 1
+    each time. If the rows are a data frame, the outcomes may be the names of its columns. Some checks place
+    each draw at a random point of its outcome's mass. `rng` seeds a private stream for that, so data drawn
+    with the same seed still pass.
+
+    A row may depend on the draws before it in any way, as in decoding, but not on its own draw or later ones:
+    a classifier must not have been trained on these rows. The number of draws must be fixed in advance. Then,
+    if every draw does come from its row, P(pvalue <= a) <= a for every a.
+
+    >>> forecasts = [0.2] * 500 + [0.8] * 500
+    >>> rain = [1] * 150 + [0] * 350 + [1] * 350 + [0] * 150
+    >>> print(per_draw_test(rain, forecasts).findings[0].description)
+    the draws fit a temperature of about 1.6, and the likeliest outcomes come too seldom
+    """
+    if (probabilities is None) == (logits is None):
+        raise TypeError("Give the rows once: as probabilities, or as logits=.")
+    classes, rows = read_classes(probabilities if logits is None else logits)
+    drawn, classes = read_outcomes(outcomes, classes)
+    # A generator seeded with another's output shares no stream with it, or with any that it spawns.
+    private = np.random.default_rng(np.random.default_rng(rng).integers(2**63, size=4))
+    tally = None
+    for block in read_rows(rows, drawn, logits=logits is not None):
+        tally = tally or RunningSums(drawn.ravel(), block.shape[1], private)
+        tally.add(block)
+    assert tally is not None
+    tally.finish()
+
+    counts, labels = np.bincount(tally.drawn, minlength=tally.width), classes or range(tally.width)
+    if tally.impossible:
+        log_average, method = math.inf, "an impossible outcome was seen"
+        found = _impossible(np.concatenate(tally.impossible), tally.drawn, labels)
+    else:
+        checks = list(every_check(tally, counts, labels))
+        log_average = float(log_total(np.array([check.log_value for check in checks]))) - tally.rounding
+        method, found = "average of likelihood ratios", _findings(checks, tally.rounding)
+    notes = _shift_notes(tally) if found else []
+    return Result(
+        hypothesis="the stated probabilities",
+        statistic_name="auto",
+        statistic=log_average,
+        samples=drawn.size,
+        distinct=int(np.count_nonzero(counts)),
+        log_pvalue=min(-log_average, 0.0),
+        method=method,
+        _log_low=min(-log_average, 0.0),
+        _details=Details(
+            partial(list, found), _NO_DISTANCE, partial(_plot, tally.points), notes=partial(list, notes)
+        ),
+    )
+
+
+def _shift_notes(tally: RunningSums) -> list[str]:
+    """Rows that are one out of step lose a nat or more a draw, and next to nothing once they are moved."""
+    best = int(np.abs(tally.shifted_scores).argmin())
+    if tally.score > -tally.samples or abs(tally.shifted_scores[best]) > -tally.score * _LEFT_BY_A_SHIFT:
+        return []
+    which, rows, draws = ("after", ":-1", "1:") if SHIFTS[best] > 0 else ("before", "1:", ":-1")
+    return [
+        f"Each row fits the draw {which} its own, so they may be out of step. "
+        f"Try rows[{rows}] with outcomes[{draws}], in each sequence."
+    ]
+
+
+def _impossible(numbers: Ints, drawn: Ints, labels: Sequence[Any]) -> list[Finding]:
+    found = []
+    for number in numbers[:_MOST_IMPOSSIBLE].tolist():
+        label = labels[drawn[number]]
+        text = f"draw {number} was impossible, as its row rules out outcome {words.label(label)}"
+        found.append(Finding(text, 1, 0.0, -math.inf, (label,)))
+    if others := len(numbers) - len(found):
+        found.append(Finding(words.counted(others, "other impossible draw"), others, 0.0, -math.inf))
+    return found
+
+
+def _findings(checks: list[Check], rounding: float) -> list[Finding]:
+    """The strongest checks. A cause is named only if nothing else explains more."""
+    found: dict[tuple[int, int], Finding] = {}
+    checks = sorted(
+        (check for check in checks if check.finding), key=lambda check: -(check.fit or check.log_value)
+    )
+    least = max(-LOG_LEVEL + rounding, _FAINTEST * checks[0].log_value)
+    for rank, check in enumerate(checks):
+        if check.finding and check.log_value >= least and (check.fit is None or rank == 0):
+            finding = check.finding(rounding - check.log_value)
+            # Several checks may come upon the same draws.
+            found.setdefault((finding.observed, round(finding.expected)), finding)
+    return list(found.values())[:MOST_FINDINGS]
+
+
+def _plot(points: Floats, result: Result, alpha: float, ax: "Axes | None") -> "Axes":
+    from urnstat._report.plots import plot_fit
+
+    twentieths = np.bincount((20 - 10 * (CUTS[:-1] + CUTS[1:])).astype(np.int64), points)
+    ends = range(5, 101, 5)
+    placed = place(
+        Counts(dict(zip(ends, twentieths.astype(np.int64).tolist(), strict=True))), Distribution.uniform(ends)
+    )
+    marks = [mark._replace(impossible=False) for mark in judge.marks(result, alpha)]
+    name = "where each draw fell, in percent of its row's mass, from the likeliest outcome on"
+    return plot_fit(placed, marks, title=judge.title(result, alpha), name=name, ax=ax)

@@ -1,0 +1,39 @@
+"""Bounds on each outcome's ratio of probabilities, which hold for all outcomes and all looks together."""
+
+import math
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from urnstat._arrays import Floats
+from urnstat._data import Aligned, Placement
+from urnstat._intervals import ratios
+from urnstat._intervals.confidence_sequences import least, most
+from urnstat._intervals.inequalities import SPLITS
+from urnstat._results.ratios import Ratios
+
+
+def to_reference(placed: Placement) -> Ratios:
+    """The probability of each outcome over the reference's."""
+    return ratios.to_reference(placed, least, most)
+
+
+def between_samples(aligned: Aligned) -> Ratios:
+    """The probability of each outcome in the second sample's source over that in the first's."""
+    ends = partial(_sample_ends, int(aligned.first.sum()), int(aligned.second.sum()))
+    return replace(ratios.between_samples(aligned), ends=ends)
+
+
+def _sample_ends(a: int, b: int, first: Floats, second: Floats, error: float) -> tuple[Floats, Floats]:
+    """Each outcome may err in proportion to its own probability, for which the last lower bound stands in."""
+    masses = np.where(np.maximum(first, second) > 1, error / 20 / float(max(a, b)) ** 3, 0.0)
+    for _ in range(3):
+        errors = error / 10 * masses
+        masses = np.maximum(masses, (least(first, a, errors) + least(second, b, errors)) / 2)
+    # However the two samples share an outcome's error, one of these pairs of bounds holds.
+    levels = (0.35 * error * masses / 4) ** (np.arange(1, SPLITS + 1)[:, None] / SPLITS)
+    with np.errstate(divide="ignore", over="ignore"):
+        lows = least(second, b, levels) / most(first, a, levels[::-1])
+        highs = most(second, b, levels) / least(first, a, levels[::-1])
+    return np.where(masses > 0, lows.min(axis=0), 0.0), np.where(masses > 0, highs.max(axis=0), math.inf)

@@ -1,0 +1,90 @@
+"""Bounds on the total variation distance from a sample's source to a reference."""
+
+import math
+
+import numpy as np
+
+from urnstat._arrays import Floats
+from urnstat._groups.evidence import Evidence, subsets
+from urnstat._groups.groupings import every_check
+from urnstat._groups.groups import Family
+from urnstat._intervals.group_gaps import sure_gap
+from urnstat._intervals.inequalities import (
+    binomial_surplus,
+    hoeffding,
+    least_probability,
+    most_probability,
+    set_deviation,
+)
+from urnstat._statistics import one_sample
+
+_FEW_CELLS = 10
+"""Up to here every set of cells gets a bound of its own."""
+_MOST_BOUNDED = 8
+"""Of each family, only this many groups get a bound on their gap."""
+_UNLIKELY = 0.01
+"""With two cells, the share of the error for each of the three sets, should an impossible outcome be seen."""
+
+
+def from_reference(evidence: Evidence, error: float) -> tuple[float, float]:
+    """Bounds on the distance from the sample's source to the reference."""
+    line, m = evidence.line, evidence.null.samples
+    impossible = m - int(line.counts.sum())
+    if line.size <= _FEW_CELLS:
+        masses, counts = line.every_cell()
+        sets = subsets(line.size)[:-1]
+        seen, due = sets @ counts + impossible, sets @ masses
+        # With two outcomes, the other one's lower bound can fail only where the upper end does.
+        share = 1 / len(sets) if line.size != 2 else _UNLIKELY if impossible else 1 - 3 * _UNLIKELY
+        low = float(np.max(least_probability(seen, m, error / 2 * share) - due))
+        return low, float(np.max(most_probability(seen, m, error / 2) - due)) + evidence.merged_mass
+
+    means = m * line.masses
+    plug_in = (np.maximum(line.counts - means[line.runs], 0).sum() + impossible) / m
+    surplus = (np.maximum(line.counts - np.maximum(means[line.runs], 1), 0).sum() + impossible) / m
+    low = max(
+        surplus - line.copies @ _null_surplus(means, m) / m - hoeffding(1 / m, error / 4),
+        _from_groups(evidence, error / 5),
+        least_probability(np.array(impossible), m, error / 20).item(),
+    )
+    fullest = [(int(line.counts.max(initial=impossible)), m)]
+    # Where the plug-in distance is mostly noise, the omnibus score rules out far more than it does.
+    noisy = line.copies @ np.minimum(means, 0.4 * np.sqrt(means)) / m > 2 * hoeffding(1 / m, error / 4)
+    high = plug_in + set_deviation(fullest, error / 4 if noisy else error / 2)
+    if noisy and not impossible:
+        high = min(high, _from_omnibus(evidence, error / 4))
+        if high <= 0:  # The counts are too even for any distribution, the reference included.
+            return low, -math.inf
+    return low, high + evidence.merged_mass
+
+
+def _null_surplus(means: Floats, samples: int) -> Floats:
+    """An upper bound on E max(X - max(mean, 1), 0) for each cell under the null hypothesis."""
+    small = np.minimum(means, 1)
+    # The first three terms of inclusion and exclusion, for a Poisson count, which is more spread out.
+    surplus = small**2 * (1 / 2 - small * (1 / 6 - small / 24))
+    filled = means > 1
+    surplus[filled] = binomial_surplus(np.full(filled.sum(), samples), means[filled])
+    return surplus
+
+
+def _from_groups(evidence: Evidence, error: float) -> float:
+    """The greatest gap that some checked group is sure to have."""
+    families = [check for check in every_check(evidence) if isinstance(check, Family) and check.power == 1]
+    error /= 2 * sum(family.weight for family in families)
+    return sure_gap(
+        families, evidence.null.samples, error, least_probability, most_probability, _MOST_BOUNDED
+    )
+
+
+def _from_omnibus(evidence: Evidence, error: float) -> float:
+    """A distance at which the omnibus score would hardly ever be as low as it is."""
+    from urnstat._power.bound import farthest
+
+    line, m = evidence.line, evidence.null.samples
+    means = m * line.masses
+    # The score is tuned to about the least distance that this many samples can see.
+    effective_cells = (line.copies @ np.minimum(means ** (2 / 3), means * 30)) ** 3 / m**2
+    visible = min((2 * effective_cells) ** 0.25 / math.sqrt(m), 0.25)
+    statistic = one_sample("omnibus", line.copies, line.masses, m, epsilon=visible)
+    return farthest(statistic, statistic.sum(line.runs, line.counts), math.log(error), guess=visible)

@@ -1,0 +1,135 @@
+"""Bounds on the total variation distance between the sources of two samples."""
+
+import math
+
+import numpy as np
+
+from urnstat._arrays import Floats, Ints
+from urnstat._intervals.inequalities import (
+    SPLITS,
+    binomial_surplus,
+    hoeffding,
+    least_probability,
+    least_product,
+    most_probability,
+    set_deviation,
+)
+from urnstat._intervals.sparse import FEWEST_SAMPLES, sparse_upper_end
+
+_MOST_COMPARED = 256
+"""The outcomes with the widest gaps, which each get a bound of their own."""
+_LOPSIDED = 100
+"""Past this ratio of sizes the larger sample hardly errs, and an even division is sharper."""
+_EXTRA_SLOPE, _CLIP, _LEAST_GAIN = 1.0, 3.0, 1.267
+"""For a normal Z of mean d and variance 1, E(|Z| + min(|Z|, 3)) >= |d| + 1.267, whatever d is."""
+_FILLED = math.sqrt(2) * (1 + _EXTRA_SLOPE) / _LEAST_GAIN
+"""From this root of its counts, the gain of an outcome with a probability of at most 1/2 is positive."""
+
+
+def between_samples(first: Ints, second: Ints, error: float) -> tuple[float, float]:
+    """Both ends, from counts in the labels' order."""
+    return _lower_end(first, second, error / 2), _upper_end(first, second, error / 2)
+
+
+def _lower_end(first: Ints, second: Ints, error: float) -> float:
+    """The best of three bounds, which share the chance of error."""
+    a, b = int(first.sum()), int(second.sum())
+    gaps = first / a - second / b
+
+    pooled, copies = np.unique(first + second, return_counts=True)
+    noise = copies @ binomial_surplus(pooled, pooled * (a / (a + b))) * (1 / a + 1 / b)
+    noise += math.sqrt(1 / a + 1 / b) / 4
+    squares = sum(size * (1 / size + 1 / (a + b)) ** 2 for size in (a, b))
+    from_all = np.abs(gaps).sum() / 2 - noise - hoeffding(squares, error / 3)
+
+    drift = np.cumsum(gaps)
+    band = min(
+        hoeffding(1 / a, error / 12) + hoeffding(1 / b, error / 12),
+        hoeffding(1 / a + 1 / b, least_product(np.array(error / 7)).item()),
+    )
+    from_ranges = max(np.abs(drift).max() - band, np.ptp(drift) - 2 * band)
+
+    strongest = np.argsort(np.abs(gaps))[-_MOST_COMPARED:]
+    return max(from_all, from_ranges, _from_outcomes(first[strongest], a, second[strongest], b, error / 3))
+
+
+def _upper_end(first: Ints, second: Ints, error: float) -> float:
+    """The best of several bounds, which share the chance of error."""
+    bounds = [(_above_plug_in, 0.6), (_without_noise, 0.4)]
+    if min(first.sum(), second.sum()) >= FEWEST_SAMPLES:
+        bounds = [(_above_plug_in, 0.3), (_without_noise, 0.35), (sparse_upper_end, 0.35)]
+    return min(bound(first, second, share * error) for bound, share in bounds)
+
+
+def _above_plug_in(first: Ints, second: Ints, error: float) -> float:
+    """The distance between the samples, and what one fixed set of outcomes can fall short by."""
+    a, b = int(first.sum()), int(second.sum())
+    plug_in = float(np.abs(first / a - second / b).sum()) / 2
+    return plug_in + set_deviation([(int(first.max()), a), (int(second.max()), b)], error)
+
+
+def _without_noise(first: Ints, second: Ints, error: float) -> float:
+    """For many well-filled outcomes, where the distance between the samples is mostly noise.
+
+    Each gap is scored so that its mean is at least the true gap plus a known part of its standard deviation.
+    """
+    a, b = int(first.sum()), int(second.sum())
+    gaps = np.abs(first / a - second / b)
+    most, gain = _deviations(first, second, error / 16)
+    scores = gaps + _EXTRA_SLOPE * np.minimum(gaps, _CLIP * most)
+    return (float(scores.sum()) - gain) / 2 + (1 + _EXTRA_SLOPE) * hoeffding(1 / a + 1 / b, error * 15 / 16)
+
+
+def _deviations(first: Ints, second: Ints, error: float) -> tuple[Floats, float]:
+    """Upper bounds on the gaps' standard deviations, and a lower bound on what all scores gain from them.
+
+    Half of the error is for single outcomes, each in proportion to its variance, and half for their sum.
+    """
+    a, b = int(first.sum()), int(second.sum())
+    fewer = min(a, b)
+    roots = np.sqrt(first * (fewer / a) ** 2 + second * (fewer / b) ** 2)
+    depth = math.log(4 * fewer**2 * (1 / a + 1 / b) / error)
+    low = np.maximum(roots - math.sqrt(depth / 2), 0)
+    depths = depth - 2 * np.log(np.maximum(low, 1))
+    low, high = np.where(low >= 1, roots - np.sqrt(depths / 2), 0), roots + np.sqrt(depths)
+    greatest_probability = np.minimum(high**2 * max(a, b) / fewer**2, 1)
+    # The estimates for well-filled outcomes err both ways, so their sum needs only one margin.
+    filled, summed = math.sqrt(depth) + _FILLED, math.log(2 / error)
+    least = np.where((low >= filled) & (greatest_probability <= 0.5), roots, low)
+    margin = math.sqrt(np.count_nonzero(high >= filled) * summed / 2) + summed / (3 * filled)
+    # A count is not quite normal, which by the Berry-Esseen theorem costs the score's slope.
+    gains = np.maximum(_LEAST_GAIN * least * np.sqrt(1 - greatest_probability) - (1 + _EXTRA_SLOPE), 0)
+    return high / fewer, max(float(gains.sum()) - _LEAST_GAIN * margin, 0) / fewer
+
+
+def _from_outcomes(first: Ints, a: int, second: Ints, b: int, error: float) -> float:
+    """The sum of the gaps that single outcomes are sure to have, however many outcomes there are.
+
+    Each outcome may err in proportion to its own probability, for which the last lower bound stands in.
+    """
+    gaps = first / a - second / b
+    clear = gaps**2 > 4 * (first / a**2 * (1 - first / a) + second / b**2 * (1 - second / b))
+    first, second, gaps = first[clear], second[clear], gaps[clear]
+    masses = np.where(np.maximum(first, second) > 1, (error / 4) ** 3 / float(max(a, b)) ** 4 / 2, 0.0)
+    splits = 1 if max(a, b) > _LOPSIDED * min(a, b) else SPLITS
+
+    def least_tails(masses: Floats) -> Floats:
+        return error / 4 * masses if splits == 1 else least_product(error / 2 * masses)
+
+    for _ in range(3):
+        levels = least_tails(masses)
+        masses = np.maximum(
+            masses, (least_probability(first, a, levels) + least_probability(second, b, levels)) / 2
+        )
+    # However the two samples share the error, one of these pairs of bounds holds.
+    levels = least_tails(masses) ** (np.arange(1, splits + 1)[:, None] / splits)
+    sums = []
+    for side, (more, m), (fewer, n) in (
+        (gaps > 0, (first, a), (second, b)),
+        (gaps < 0, (second, b), (first, a)),
+    ):
+        sure = least_probability(more[side], m, levels[:, side]) - most_probability(
+            fewer[side], n, levels[::-1, side]
+        )
+        sums.append(float(np.maximum(sure.min(axis=0), 0).sum()))
+    return max(sums)

@@ -1,6 +1,0 @@
-"""Each statistic's cell score, and bounds on its miss."""
-
-from urnstat._scores.named import one_sample, two_sample
-from urnstat._scores.statistic import Statistic
-
-__all__ = ["Statistic", "one_sample", "two_sample"]
