@@ -3,6 +3,8 @@
 from collections.abc import Collection
 from numbers import Integral, Real
 
+import numpy as np
+
 
 def check_fraction(name: str, value: object, example: float, *, closed: bool = False) -> float:
     """`value` as a float between 0 and 1, which may equal them only if `closed`."""
@@ -27,6 +29,13 @@ def check_whole(name: str, value: object, least: int = 1) -> int:
     if number < least:
         raise ValueError(f"{name} must be at least {least}, but it is {number}.")
     return number
+
+
+def check_flag(name: str, value: object) -> bool:
+    """`value` as a bool. Its truth is not enough: None and "no" could each be meant either way."""
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {value!r}.")
+    return bool(value)
 
 
 def check_choice(name: str, value: object, choices: Collection[str]) -> None:
