@@ -144,7 +144,7 @@ def test_rows_are_outcomes_and_a_naive_shuffle_fails():
 
 
 def test_the_precision_is_told_from_more_than_one_small_batch():
-    rng, tally = np.random.default_rng(0), tallies.LevelTally(us.Distribution(stats.uniform(0, 10))._law)
+    rng, tally = np.random.default_rng(0), tallies.PitTally(us.Distribution(stats.uniform(0, 10))._law)
     for _ in range(20):
         tally.add([float(rng.random(dtype=np.float32)) * 10])
     assert (tally.total().total, tally.total().precision.single) == (20, True)

@@ -8,11 +8,11 @@ from urnstat._assertions import arguments
 from urnstat._assertions.drawing import Sampler, Stream, check_sampler
 from urnstat._assertions.looks import Claim, Snapshot, run
 from urnstat._assertions.schedule import Planner, Schedule, budget_schedule, planned_schedule
-from urnstat._assertions.tallies import CountTally, LevelTally
+from urnstat._assertions.tallies import CountTally, PitTally
 from urnstat._assertions.tolerance import TolerantPlanner, learning_schedule
 from urnstat._data import Counts, Distribution, Placement, place
 from urnstat._data.laws.continuous import Continuous
-from urnstat._data.quantile_cells import Levels
+from urnstat._data.quantile_cells import PitValues
 from urnstat._hypothesis_tests.goodness_of_fit.continuous import PLANNED_SHARE, continuous_test
 from urnstat._hypothesis_tests.goodness_of_fit.one_sample import judge_placement
 from urnstat._planning.arguments import check_epsilon, farthest
@@ -74,8 +74,8 @@ def assert_distribution(
     setting = f"Reference: {arguments.reference_words(reference, law)}; {options}."
     claim = Claim(delta, tolerance, f"The sampler {fault} the reference", setting)
     if isinstance(law._law, Continuous):
-        reals = Stream(sampler, LevelTally(law._law), batch_size, ordered=serial)
-        return run(claim, schedule, [reals], lambda size: _of_levels(reals.draw_to(size)))
+        reals = Stream(sampler, PitTally(law._law), batch_size, ordered=serial)
+        return run(claim, schedule, [reals], lambda size: _of_pit_values(reals.draw_to(size)))
     stream = Stream(sampler, CountTally(), batch_size, ordered=serial)
     return run(claim, schedule, [stream], lambda size: _of_counts(stream.draw_to(size), law))
 
@@ -141,7 +141,7 @@ def _planned(
     return plan_looks(exact, tolerant, epsilon, delta, most, serial=serial, reach=reach, lost=lost)
 
 
-def _of_levels(levels: Levels) -> Snapshot:
+def _of_pit_values(levels: PitValues) -> Snapshot:
     return Snapshot(
         lambda epsilon: continuous_test(levels, epsilon=epsilon),
         levels,

@@ -10,12 +10,12 @@ from urnstat._arrays import Floats, Ints
 from urnstat._data import Counts
 from urnstat._data.float_types import precision_of
 from urnstat._data.laws.continuous import Continuous
-from urnstat._data.quantile_cells import POINTS, THINNED, Levels, Precision
+from urnstat._data.quantile_cells import POINTS, THINNED, PitValues, Precision
 from urnstat._labels.values import merge_numbers
 from urnstat._sources import as_counts
 from urnstat._sources.reals import ascending
 
-Part = TypeVar("Part", Counts, Levels)
+Part = TypeVar("Part", Counts, PitValues)
 
 _MOST_FINE = 2**22
 """Past this many real numbers, their levels go into a histogram, so that memory grows no further."""
@@ -51,7 +51,7 @@ class CountTally(Tally[Counts]):
         return counts.total
 
 
-class LevelTally(Tally[Levels]):
+class PitTally(Tally[PitValues]):
     """Every batch is read at the precision that the first draws show."""
 
     def __init__(self, law: Continuous) -> None:
@@ -74,13 +74,13 @@ class LevelTally(Tally[Levels]):
         values, counts = merge_numbers(np.concatenate(batches), np.concatenate(times), in_runs=True)
         self._waiting, self._read = [], self._drawn
         self._precision = self._precision or precision_of(values, counts, self._law)
-        levels = Levels.of(values, counts, self._precision, sum(missing))
+        levels = PitValues.of(values, counts, self._precision, sum(missing))
         if self._drawn <= _MOST_FINE or not self._parts:
             self._push(levels)
         else:
             self._absorb(levels)
 
-    def total(self) -> Levels:
+    def total(self) -> PitValues:
         if self._waiting:
             self._read_waiting()
         levels = super().total()
@@ -95,7 +95,7 @@ class LevelTally(Tally[Levels]):
         distinct = max(levels.distinct, len(tables[0]))
         return replace(levels, points=tables[0], bounds=bounds, distinct=distinct, least=THINNED)
 
-    def _absorb(self, levels: Levels) -> None:
+    def _absorb(self, levels: PitValues) -> None:
         if self._histograms is None:
             self._histograms = np.zeros((len(_tables(levels)), POINTS // THINNED), dtype=np.int64)
         for histogram, fine in zip(self._histograms, _tables(levels), strict=True):
@@ -104,5 +104,5 @@ class LevelTally(Tally[Levels]):
             self._parts[0] = replace(self._parts[0], impossible=self._parts[0].impossible + levels.impossible)
 
 
-def _tables(levels: Levels) -> tuple[Counts, ...]:
+def _tables(levels: PitValues) -> tuple[Counts, ...]:
     return levels.points, *(levels.bounds or ())

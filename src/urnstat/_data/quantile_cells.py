@@ -22,7 +22,7 @@ from urnstat._labels.integers import Array
 from urnstat._labels.values import merge_numbers
 
 POINTS = 2**40
-"""Levels are kept as whole multiples of 1 / POINTS, which is also the least mass of a cell."""
+"""PitValues are kept as whole multiples of 1 / POINTS, which is also the least mass of a cell."""
 BLUR = 2.0**-20
 """How far a kept level or its bound may be from the truth. It covers `_FINE_GRAIN` and `THINNED`."""
 _FINE_GRAIN = 2.0**-21
@@ -58,7 +58,7 @@ class Precision:
             low, high = (low - shift) / scale, (high - shift) / scale
             return shift + scale * _widened(low, np.float32)[0], shift + scale * _widened(high, np.float32)[1]
 
-    def level_bounds(self, values: Floats) -> tuple[Floats, Floats]:
+    def pit_bounds(self, values: Floats) -> tuple[Floats, Floats]:
         low, high = self.widened(values)
         return self.law.cdf(low), self.law.cdf(high)
 
@@ -125,7 +125,7 @@ def _grains(precision: Precision) -> tuple[Ints, Floats]:
     levels = np.concatenate([_PILOT, at_zero, [0, 1]])
     # An endless tail is measured at its quantiles alone: far beyond them, many a cdf is wrong.
     known = np.append(~np.isnan(values[:-2]), np.isfinite(law.bounds))
-    low, high = precision.level_bounds(values[known])
+    low, high = precision.pit_bounds(values[known])
     grains = np.abs(high - low) + (2.0**-23 if precision.single else 2.0**-52)
     points = (levels[known] * POINTS).astype(np.int64)
     order = np.argsort(points)
@@ -154,14 +154,14 @@ class QuantileCells(Outcomes):
         cells = self.firsts[runs] + (labels - self._starts[runs]) // self.widths[runs]
         return cells, np.ones(len(labels), bool)
 
-    def levels(self, cuts: Ints) -> Floats:
+    def mass_before(self, cuts: Ints) -> Floats:
         """The probability of the cells before each cut."""
         runs = np.searchsorted(self.firsts, cuts, side="right") - 1
         return (self._starts[runs] + (cuts - self.firsts[runs]) * self.widths[runs]) / POINTS
 
 
 @dataclass(frozen=True)
-class Levels:
+class PitValues:
     """A sample of real numbers, as counts of levels. Samples of one precision add."""
 
     precision: Precision
@@ -178,7 +178,7 @@ class Levels:
     """The fewest points that a cell may span."""
 
     @classmethod
-    def of(cls, values: Floats, counts: Ints, precision: Precision, missing: int = 0) -> "Levels":
+    def of(cls, values: Floats, counts: Ints, precision: Precision, missing: int = 0) -> "PitValues":
         """From ascending values, none of them NaN, and the count of each."""
         law, witnesses = precision.law, (values, counts)
         values = law.wrap(values)
@@ -198,7 +198,7 @@ class Levels:
         levels, bounds = law.cdf(values), None
         if precision.is_coarse:
             coarse, low, high = precision.are_coarse(levels), levels.copy(), levels.copy()
-            low[coarse], high[coarse] = precision.level_bounds(values[coarse])
+            low[coarse], high[coarse] = precision.pit_bounds(values[coarse])
             bounds = _points(low, counts), _points(high, counts)
         return cls(
             precision,
@@ -213,7 +213,7 @@ class Levels:
     def total(self) -> int:
         return self.points.total + self.impossible.total
 
-    def __add__(self, other: "Levels") -> "Levels":
+    def __add__(self, other: "PitValues") -> "PitValues":
         bounds = (
             self.bounds
             and other.bounds
@@ -226,7 +226,7 @@ class Levels:
                 np.append(witnesses[0], values), np.append(witnesses[1], counts), in_runs=True
             )
         points, impossible = self.points + other.points, self.impossible + other.impossible
-        return Levels(
+        return PitValues(
             self.precision,
             points,
             bounds,

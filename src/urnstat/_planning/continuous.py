@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from urnstat._data.quantile_cells import Levels
+from urnstat._data.quantile_cells import PitValues
 from urnstat._hypothesis_tests.goodness_of_fit.continuous import UNSEEN
 from urnstat._intervals.intervals import kuiper_radius, shortfall
 
@@ -16,7 +16,7 @@ class KuiperRule:
     epsilon: float
     threshold: float
 
-    def rejects(self, levels: Levels) -> bool:
+    def rejects(self, levels: PitValues) -> bool:
         return levels.gap >= self.threshold
 
 

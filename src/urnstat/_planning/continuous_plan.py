@@ -17,7 +17,7 @@ from urnstat._planning.one_sample import lower_bounds
 from urnstat._planning.power_curves import Curves, sizes_around
 from urnstat._report import words
 from urnstat._report.words import rounded_up
-from urnstat._sources.reals import as_levels
+from urnstat._sources.reals import as_pit_values
 from urnstat._tails.bracket import from_log
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class ContinuousTest:
     rule: KuiperRule
 
     def rejects(self, plan: "Plan", data: Any, rng: object) -> bool:
-        levels = as_levels(data, self.law)
+        levels = as_pit_values(data, self.law)
         if levels.total != plan.samples:
             raise ValueError(
                 f"The plan's errors hold for exactly {words.counted(plan.samples, 'sample')}, but the data "

@@ -9,7 +9,7 @@ from urnstat._arrays import Floats, Ints
 from urnstat._data.float_types import precision_of
 from urnstat._data.inputs import drop_unit_axes, is_array, to_array
 from urnstat._data.laws.continuous import Continuous
-from urnstat._data.quantile_cells import Levels
+from urnstat._data.quantile_cells import PitValues
 from urnstat._errors import InputError, Wording
 from urnstat._labels.integers import Array
 from urnstat._labels.spelling import read_number
@@ -20,7 +20,7 @@ _CROWD = 3
 """So many samples that round to one float are no accident, as two among 64-bit integers can be."""
 
 
-def as_levels(data: Any, law: Continuous) -> Levels:
+def as_pit_values(data: Any, law: Continuous) -> PitValues:
     """The levels of samples, or of counted values, under a continuous reference."""
     values, counts, missing = ascending(data, "data")
     if missing:
@@ -29,7 +29,7 @@ def as_levels(data: Any, law: Continuous) -> Levels:
             "continuous reference gives only numbers. ",
             Wording("Drop them.", "Pass --drop-missing to leave them out."),
         )
-    return Levels.of(values, counts, precision_of(values, counts, law))
+    return PitValues.of(values, counts, precision_of(values, counts, law))
 
 
 def ascending(data: Any, name: str, *, exact: bool = False) -> tuple[Floats, Ints, int]:

@@ -141,8 +141,8 @@ def test_cells_cover_all_levels(reference, single):
     assert layout.copies @ layout.probabilities == pytest.approx(1, abs=1e-15)
     points = np.append(np.random.default_rng(0).integers(POINTS, size=1000), [0, POINTS - 1])
     positions = cells.locate(points)[0]
-    assert (cells.levels(positions) <= points / POINTS).all()
-    assert (points / POINTS < cells.levels(positions + 1)).all()
+    assert (cells.mass_before(positions) <= points / POINTS).all()
+    assert (points / POINTS < cells.mass_before(positions + 1)).all()
 
 
 @pytest.mark.parametrize("step", [1, 0.1, 0.25, 5])

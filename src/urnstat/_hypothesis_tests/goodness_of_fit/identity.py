@@ -12,7 +12,7 @@ from urnstat._hypothesis_tests.goodness_of_fit.serial import with_serial_checks
 from urnstat._hypothesis_tests.look import check_options
 from urnstat._results.result import Result
 from urnstat._sources import as_counts, as_reference, as_support
-from urnstat._sources.reals import as_levels
+from urnstat._sources.reals import as_pit_values
 from urnstat._sources.sequences import repeatable
 
 
@@ -74,7 +74,7 @@ def identity_test(
         return _test_anytime(data, reference, statistic, epsilon)
     data = repeatable(data) if serial else data
     if isinstance(reference._law, Continuous):
-        levels = as_levels(data, reference._law)
+        levels = as_pit_values(data, reference._law)
         placed, result = levels.placed, continuous_test(levels, statistic=statistic, epsilon=epsilon)
     else:
         placed = place(as_counts(data, reference), reference)
@@ -85,5 +85,5 @@ def identity_test(
 def _test_anytime(data: Any, reference: Distribution, statistic: str, epsilon: float | None) -> Result:
     check_options(statistic, epsilon)
     if isinstance(reference._law, Continuous):
-        return continuous_look(as_levels(data, reference._law))
+        return continuous_look(as_pit_values(data, reference._law))
     return judge_look(place(as_counts(data, reference), reference))

@@ -10,7 +10,7 @@ from scipy import special
 from urnstat._arrays import Floats
 from urnstat._data import Aligned, Placement
 from urnstat._data.outcomes import Listed, Progression
-from urnstat._data.quantile_cells import POINTS, Levels, QuantileCells
+from urnstat._data.quantile_cells import POINTS, PitValues, QuantileCells
 from urnstat._labels.integers import Array
 from urnstat._labels.values import objects
 from urnstat._report import words
@@ -97,12 +97,12 @@ class _Levels(Progression):
 
 
 def plot_density(
-    levels: Levels, cells: QuantileCells, marks: Sequence[Mark], *, title: str, ax: "Axes | None" = None
+    levels: PitValues, cells: QuantileCells, marks: Sequence[Mark], *, title: str, ax: "Axes | None" = None
 ) -> "Axes":
     """A sample of real numbers against its reference. The spans of the marks are of `cells`."""
 
     def in_points(first: int, last: int) -> tuple[int, int]:
-        start, stop = cells.levels(np.array([first, last + 1])) * POINTS
+        start, stop = cells.mass_before(np.array([first, last + 1])) * POINTS
         return int(start), int(stop) - 1
 
     line = Profile(

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from urnstat._arguments import check_fraction
-from urnstat._data.quantile_cells import BLUR, Levels
+from urnstat._data.quantile_cells import BLUR, PitValues
 from urnstat._hypothesis_tests.goodness_of_fit.continuous.smooth import smooth_test
 from urnstat._hypothesis_tests.goodness_of_fit.continuous.values import in_values
 from urnstat._hypothesis_tests.goodness_of_fit.one_sample import judge_placement
@@ -25,7 +25,7 @@ UNSEEN = 4 * BLUR
 """How far the true distance of a sample may be above its `gap`."""
 
 
-def continuous_test(levels: Levels, *, statistic: str = "auto", epsilon: float | None = None) -> Result:
+def continuous_test(levels: PitValues, *, statistic: str = "auto", epsilon: float | None = None) -> Result:
     """`identity_test`, for the levels of a sample under a continuous reference."""
     check_statistic(statistic)
     if epsilon is not None:

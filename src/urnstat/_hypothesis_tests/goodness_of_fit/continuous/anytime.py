@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from urnstat._data.quantile_cells import Levels
+from urnstat._data.quantile_cells import PitValues
 from urnstat._groups.stakes import Balance
 from urnstat._hypothesis_tests.goodness_of_fit.continuous import UNSEEN, in_values
 from urnstat._hypothesis_tests.goodness_of_fit.one_sample import judge_look
@@ -14,7 +14,7 @@ _MOST_SAMPLES = 10**9
 """The cells are so wide that rounding is lost in the noise of this many samples."""
 
 
-def continuous_look(levels: Levels) -> Result:
+def continuous_look(levels: PitValues) -> Result:
     """`identity_test` with `anytime`, for the levels of a sample."""
     if levels.total > _MOST_SAMPLES:
         raise ValueError(

@@ -9,7 +9,7 @@ import math
 import numpy as np
 from scipy import special
 
-from urnstat._data.quantile_cells import Levels
+from urnstat._data.quantile_cells import PitValues
 from urnstat._groups.evidence import from_placement
 from urnstat._groups.groups import Joint
 from urnstat._results.combining import SideTest
@@ -27,7 +27,7 @@ _TRENDS = (
 a uniform one, the rate of an exponential one, and the scale of a normal one."""
 
 
-def smooth_test(levels: Levels, enough: float) -> SideTest:
+def smooth_test(levels: PitValues, enough: float) -> SideTest:
     """A trend's exact tail is computed only if its adjusted log p-value looks to be under `enough`."""
     # Massart's form of the Dvoretzky-Kiefer-Wolfowitz inequality.
     log_pvalue = math.log(2 / _KOLMOGOROV) - 2 * levels.total * max(*levels.one_sided_gaps, 0.0) ** 2

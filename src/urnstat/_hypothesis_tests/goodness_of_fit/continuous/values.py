@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from urnstat._data import Placement
-from urnstat._data.quantile_cells import POINTS, Levels, QuantileCells
+from urnstat._data.quantile_cells import POINTS, PitValues, QuantileCells
 from urnstat._hypothesis_tests import judge
 from urnstat._report import words
 from urnstat._results.finding import MOST_FINDINGS
@@ -28,7 +28,7 @@ _ENOUGH_TO_TELL = 10
 _FORGIVE = "If that is meant, test with a tolerance."
 
 
-def in_values(result: Result, levels: Levels, placed: Placement) -> Result:
+def in_values(result: Result, levels: PitValues, placed: Placement) -> Result:
     """A result about the cells of `placed`, reworded to speak of the values that they hold."""
     cells = placed.layout.outcomes
     assert isinstance(cells, QuantileCells)
@@ -41,7 +41,7 @@ def in_values(result: Result, levels: Levels, placed: Placement) -> Result:
 
 
 def _findings(
-    on_cells: Callable[[], Sequence[Finding]], levels: Levels, cells: QuantileCells
+    on_cells: Callable[[], Sequence[Finding]], levels: PitValues, cells: QuantileCells
 ) -> list[Finding]:
     """Cells differ in mass only where floats are coarse, so only ranges say anything of values."""
     found = _impossible(levels)
@@ -49,7 +49,7 @@ def _findings(
     return found[:MOST_FINDINGS]
 
 
-def _impossible(levels: Levels) -> list[Finding]:
+def _impossible(levels: PitValues) -> list[Finding]:
     """Missing values, and those beyond each end of the support."""
     impossible, (low, high) = levels.impossible, levels.precision.law.bounds
     found = [Finding("NaN or missing values", impossible._missing, 0.0, -math.inf, (None,))]
@@ -64,8 +64,8 @@ def _impossible(levels: Levels) -> list[Finding]:
     return [finding for finding in found if finding.observed]
 
 
-def _reworded(finding: Finding, levels: Levels, cells: QuantileCells, first: int, last: int) -> Finding:
-    start, stop = cells.levels(np.array([first, last + 1]))
+def _reworded(finding: Finding, levels: PitValues, cells: QuantileCells, first: int, last: int) -> Finding:
+    start, stop = cells.mass_before(np.array([first, last + 1]))
     slack = _SLACK_OF_AN_END * (stop - start)
     ends = cells.law.ppf(np.clip([start - slack, start + slack, stop - slack, stop + slack], 0, 1))
     if np.isnan(ends).any():
@@ -95,7 +95,7 @@ def _digits(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")
 
 
-def _notes(others: Callable[[], Sequence[str]], levels: Levels, pvalue: float) -> list[str]:
+def _notes(others: Callable[[], Sequence[str]], levels: PitValues, pvalue: float) -> list[str]:
     notes = list(others())
     if (grain := float(levels.precision.grains[1].max())) > _NOTABLE_GRAIN:
         kind = "float32" if levels.precision.frame else "float64"
@@ -108,7 +108,7 @@ def _notes(others: Callable[[], Sequence[str]], levels: Levels, pvalue: float) -
     return notes
 
 
-def _rounding(levels: Levels) -> str | None:
+def _rounding(levels: PitValues) -> str | None:
     """Says how the values look rounded, if more of them repeat than their type explains."""
     values, counts = levels.witnesses
     values, counts = values[np.isfinite(values)], counts[np.isfinite(values)]
@@ -139,7 +139,7 @@ def _rounding(levels: Levels) -> str | None:
     )
 
 
-def _plot(levels: Levels, cells: QuantileCells, result: Result, alpha: float, ax: "Axes | None") -> "Axes":
+def _plot(levels: PitValues, cells: QuantileCells, result: Result, alpha: float, ax: "Axes | None") -> "Axes":
     from urnstat._report.plots import plot_density
 
     return plot_density(levels, cells, judge.marks(result, alpha), title=judge.title(result, alpha), ax=ax)
