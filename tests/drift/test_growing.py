@@ -13,7 +13,7 @@ import urnstat as us
 from urnstat._cli import run
 from urnstat._data import align
 from urnstat._drift import anytime_strata as strata
-from urnstat._groups.averages import share_by_arrival
+from urnstat._groups.e_values import share_by_arrival
 
 
 def orders(rows, rng, start=0, shift=0.0):
@@ -76,15 +76,15 @@ def test_a_gap_that_every_group_shares_is_found_and_a_change_of_mix_is_not():
 @pytest.mark.parametrize("sizes", [[(2, 2), (3, 3)], [(1, 4), (3, 1)]])
 def test_the_bets_within_groups_average_at_most_their_weight(sizes, monkeypatch):
     """The groups have different shares. All members are kept, so that each outcome's term can be averaged."""
-    monkeypatch.setattr("urnstat._groups.averages.leading", lambda *_: np.arange(2))
+    monkeypatch.setattr("urnstat._groups.e_values.leading", lambda *_: np.arange(2))
     aligned = align(us.Counts({"a": 1, "b": 1}), us.Counts({"a": 1, "b": 1}))
     trials, chances, mean = np.ravel(sizes), [0.1, 0.1, 0.6, 0.6], 0
     for hits in map(np.array, itertools.product(*(range(size + 1) for size in trials))):
         tallies = [
             (np.arange(2), np.array([hit, size - hit])) for hit, size in zip(hits, trials, strict=True)
         ]
-        terms = strata.log_stratified_average(
-            aligned, strata.Side.of(tallies[::2]), strata.Side.of(tallies[1::2]), 2
+        terms = strata.log_stratified_e_value(
+            aligned, strata.StratumCounts.of(tallies[::2]), strata.StratumCounts.of(tallies[1::2]), 2
         )[1]
         mean += stats.binom.pmf(hits, trials, chances).prod() * math.exp(
             terms[0].log_value - terms[0].log_weight

@@ -10,8 +10,8 @@ from scipy import stats
 import urnstat as us
 from urnstat._data import align, place
 from urnstat._groups.evidence import from_pair, from_placement
-from urnstat._groups.groupings import every_check
-from urnstat._groups.groups import Bound, Family, Joint, Search
+from urnstat._groups.groupings import grouping_checks
+from urnstat._groups.groups import GroupCheck, PartitionCheck, RatioCheck, SearchCheck
 
 RNG = np.random.default_rng(0)
 REFERENCES = {
@@ -39,12 +39,12 @@ def evidence_for(name, two):
 def test_groups_are_what_they_say(name, two):
     evidence, rng = evidence_for(name, two), np.random.default_rng(2)
     masses, counts = evidence.line.every_cell()
-    checks = list(every_check(evidence))
-    found = [each for check in checks if isinstance(check, Search) for each in check.find()]
+    checks = list(grouping_checks(evidence))
+    found = [each for check in checks if isinstance(check, SearchCheck) for each in check.find()]
     for check in checks + found:
-        if isinstance(check, Search | Bound):
+        if isinstance(check, SearchCheck | RatioCheck):
             continue
-        if isinstance(check, Joint):
+        if isinstance(check, PartitionCheck):
             assert check.masses.sum() == pytest.approx(evidence.null.whole, rel=1e-12)
             assert check.counts.sum() == evidence.null.samples
             continue
@@ -63,14 +63,14 @@ def test_weights_ignore_the_data(name):
     def weights(seed):
         counts = us.count(REFERENCES[name].rvs(5, np.random.default_rng(seed)))
         placed = place(us.Counts({label: 100 * count for label, count in counts.items()}), REFERENCES[name])
-        return [check.weight for check in every_check(from_placement(placed))]
+        return [check.weight for check in grouping_checks(from_placement(placed))]
 
     assert weights(1) == weights(2)
 
 
 def test_shuffle_masses_are_those_of_all_orders():
     orders = us.count(itertools.permutations("abcde"))
-    *_, family = every_check(from_placement(place(orders, us.Distribution.uniform(math.factorial(5)))))
-    assert isinstance(family, Family)
+    *_, family = grouping_checks(from_placement(place(orders, us.Distribution.uniform(math.factorial(5)))))
+    assert isinstance(family, GroupCheck)
     assert family.counts == pytest.approx(120 * family.masses)
     assert family.shares.sum() == pytest.approx(1)

@@ -77,7 +77,10 @@ def test_a_long_partition_is_screened_as_a_short_one_would_be(monkeypatch):
     rng = np.random.default_rng(5)
     masses = rng.dirichlet(np.full(70_000, 5))
     counts = 1.0 * rng.multinomial(10**5, rng.dirichlet(masses * 3e6))
-    joints = [groups.Joint(1.0, masses, counts), groups.Joint(1.0, masses, counts, np.arange(70_000.0))]
+    joints = [
+        groups.PartitionCheck(1.0, masses, counts),
+        groups.PartitionCheck(1.0, masses, counts, np.arange(70_000.0)),
+    ]
     quick = groups.screens(Draws(10**5), joints)
     monkeypatch.setattr(groups, "_LONG", 10**6)
     assert quick[0] < -5
@@ -98,7 +101,7 @@ def test_the_cheap_screen_drops_no_group_that_would_be_tested(two):
     masses = 1.0 + rng.poisson(rng.lognormal(2, 1.5, 5000))
     counts = 1.0 * rng.binomial(masses.astype(int), 0.1)
     null = Shuffles(int(counts.sum()), int(masses.sum())) if two else Draws(int(counts.sum()))
-    family = groups.Family(1.0, masses / masses.sum() * null.whole, counts, 1 / 5000, None)
+    family = groups.GroupCheck(1.0, masses / masses.sum() * null.whole, counts, 1 / 5000, None)
     guesses = groups._guesses(null, counts, family.masses) + np.log(5000)
     kept = groups._shortened(null, family, 1.0, 3.0)
     wanted = guesses < 3.0 + groups._SCREEN_SLACK

@@ -12,19 +12,19 @@ from scipy import stats
 
 import urnstat as us
 from urnstat._data import align, place
-from urnstat._groups import averages, label_groups, number_line, stakes
+from urnstat._groups import bets, e_values, label_groups, number_line
+from urnstat._groups.bets import Stakes
 from urnstat._groups.evidence import from_pair, from_placement
-from urnstat._groups.groups import Joint, Search, log_shares
-from urnstat._groups.stakes import Stakes
+from urnstat._groups.groups import PartitionCheck, SearchCheck, log_shares
 from urnstat._hypothesis_tests.goodness_of_fit.anytime import OneSampleLook
 from urnstat._intervals import confidence_sequences as bounds
 
 MASSES = np.array([0.6, 0.3, 0.1])
 ONE_SAMPLE = {
-    "dirichlet": lambda x: averages.log_dirichlet_average(x, MASSES, np.ones(3), 2.0),
-    "focused": lambda x: averages.log_dirichlet_average(x, MASSES, np.ones(3), 2.0, focused=True),
-    "group": lambda x: averages.log_binomial_average(x[1:2], x.sum(), MASSES[1:2])[0],
-    "trend": lambda x: averages.log_trend_average(x, MASSES, np.array([0.0, 1, 5])),
+    "dirichlet": lambda x: e_values.log_dirichlet_e_value(x, MASSES, np.ones(3), 2.0),
+    "focused": lambda x: e_values.log_dirichlet_e_value(x, MASSES, np.ones(3), 2.0, focused=True),
+    "group": lambda x: e_values.log_binomial_e_value(x[1:2], x.sum(), MASSES[1:2])[0],
+    "trend": lambda x: e_values.log_trend_e_value(x, MASSES, np.array([0.0, 1, 5])),
 }
 
 
@@ -43,7 +43,7 @@ def test_rising_factorials_against_mpmath(start, steps):
     with mpmath.workdps(120):
         a = mpmath.mpf(start)
         exact = float(mpmath.loggamma(a + steps) - mpmath.loggamma(a) - steps * mpmath.log(a))
-    found = averages._log_rising(np.array([start]), np.array([float(steps)]))[0]
+    found = e_values._log_rising(np.array([start]), np.array([float(steps)]))[0]
     assert found == pytest.approx(exact, rel=1e-14, abs=1e-12 + 1e-15 * steps)
 
 
@@ -91,7 +91,7 @@ def within(low, high, value):
 @pytest.mark.parametrize("mass", [0.02, 0.3, 0.5])
 @pytest.mark.parametrize("bracket", [(0.46, 0.54), (0.0, 0.25), (0.5, 0.75)])
 def test_no_order_of_arrival_wins_on_a_group(mass, bracket):
-    assert 0.9 < best_play(within(*bracket, Stakes.log_group_average), mass, mass, 12) <= 1
+    assert 0.9 < best_play(within(*bracket, Stakes.log_group_e_value), mass, mass, 12) <= 1
 
 
 @pytest.mark.parametrize(("mass", "bracket"), [(0.5, (0.46, 0.54)), (0.1, (0.2, 0.4))])
@@ -99,7 +99,7 @@ def test_no_order_of_arrival_wins_on_all_outcomes_at_once(mass, bracket):
     def value(bets, first, second):
         pairs = zip(np.c_[first, bets.a - first], np.c_[second, bets.b - second], strict=True)
         return [
-            bets.log_product_average(x[x + y > 0], y[x + y > 0], np.ones((x + y > 0).sum())) for x, y in pairs
+            bets.log_product_e_value(x[x + y > 0], y[x + y > 0], np.ones((x + y > 0).sum())) for x, y in pairs
         ]
 
     assert 0.9 < best_play(within(*bracket, value), mass, mass, 6) <= 1
@@ -124,9 +124,9 @@ def test_bounds_on_a_probability_hold_at_every_size_together(mass):
 
 def test_the_weights_total_at_most_one():
     assert sum(label_groups.WEIGHTS.values()) == pytest.approx(1)
-    assert sum(weight for *_, weight in stakes._EVEN + stakes._GRIDS) == pytest.approx(1)
-    assert all(seen * averages.share_of_one(seen) < 0.5 for seen in (1, 2, 3, 50, 10**9))
-    assert (np.diff([averages.share_of_one(seen) for seen in range(1, 99)]) < 0).all()
+    assert sum(weight for *_, weight in bets._EVEN + bets._GRIDS) == pytest.approx(1)
+    assert all(seen * e_values.share_of_one(seen) < 0.5 for seen in (1, 2, 3, 50, 10**9))
+    assert (np.diff([e_values.share_of_one(seen) for seen in range(1, 99)]) < 0).all()
     decimals = np.outer(
         [-1, 1], np.outer(10.0 ** np.arange(-8, 4), np.arange(1000, 10_000, 1)).ravel()
     ).ravel()
@@ -159,7 +159,7 @@ def test_groups_and_weights_follow_the_reference_alone(name):
         # Single outcomes are listed as they come, each with a share that its mass fixes.
         assert singles.shares == pytest.approx((singles.masses + 1 / look.evidence.line.size) / 2)
         for check in look._checks():
-            if isinstance(check, Joint):
+            if isinstance(check, PartitionCheck):
                 assert (check.masses.sum(), check.counts.sum()) == pytest.approx((1, counts.total))
             else:
                 assert np.exp(log_shares(check)).sum() <= 1 + 1e-9
@@ -181,7 +181,7 @@ def test_what_a_search_finds_weighs_the_same_at_any_sample_size():
 
     def found(scale):
         look = OneSampleLook(from_placement(place(us.Counts(faulty * scale), us.Distribution.uniform(4096))))
-        searches = [check for check in look._listed() if isinstance(check, Search)]
+        searches = [check for check in look._listed() if isinstance(check, SearchCheck)]
         checks = [check for search in searches for check in search.find()]
         return {(c.weight, c.masses.tobytes(), np.asarray(getattr(c, "shares", 0)).tobytes()) for c in checks}
 
@@ -209,7 +209,10 @@ def test_a_cut_weighs_the_same_whatever_labels_have_come():
     def cuts(values):
         counts = us.count(values)
         aligned = align(counts, counts)
-        assert sum(check.weight for check in label_groups.every_check(from_pair(aligned, aligned.first))) <= 1
+        assert (
+            sum(check.weight for check in label_groups.grouping_checks(from_pair(aligned, aligned.first)))
+            <= 1
+        )
         return dict(zip(*number_line._round_numbers(np.unique(values) + 0.0), strict=True))
 
     few, many = cuts([3, 120, 0.25]), cuts([*range(500), 0.25, 1e9])
@@ -221,7 +224,7 @@ def test_thousands_of_looks_seldom_alarm():
     rng, sizes = np.random.default_rng(0), np.unique(np.geomspace(1, 1e7, 2500).astype(int))
     heads = rng.binomial(np.diff(sizes, prepend=0), 0.5, (40, len(sizes))).cumsum(axis=1).astype(float)
     reached = [
-        averages.log_binomial_average(run, sizes, np.array(0.5)).max() >= -math.log(0.3) for run in heads
+        e_values.log_binomial_e_value(run, sizes, np.array(0.5)).max() >= -math.log(0.3) for run in heads
     ]
     assert 0.1 <= np.mean(reached) <= 0.4
 

@@ -15,8 +15,8 @@ from urnstat._blas import one_thread
 from urnstat._data import align, place
 from urnstat._groups import scattered, shares
 from urnstat._groups.evidence import Evidence, Line, from_pair, from_placement
-from urnstat._groups.groupings import every_check
-from urnstat._groups.groups import Bound, Family, Joint, Search, strongest
+from urnstat._groups.groupings import grouping_checks
+from urnstat._groups.groups import GroupCheck, PartitionCheck, RatioCheck, SearchCheck, strongest
 from urnstat._groups.nulls import Draws, Shuffles
 from urnstat._hypothesis_tests.findings import leads
 from urnstat._intervals import with_test
@@ -32,7 +32,7 @@ def between(a, b):
 
 
 def alpha_per_weight(evidence):
-    return (1 - shares.omnibus_share(evidence)) / sum(check.weight for check in every_check(evidence))
+    return (1 - shares.omnibus_share(evidence)) / sum(check.weight for check in grouping_checks(evidence))
 
 
 def test_a_group_pays_for_both_tails_and_all_its_rivals():
@@ -65,7 +65,9 @@ def test_a_large_trend_pays_for_both_directions():
     counts = np.rint(10**5 * (1 + stats.norm.ppf((np.arange(19) + 0.5) / 19) / 250)).astype(int)
     evidence, result = against(counts, np.ones(19)), us.uniformity_test(us.Counts(counts), 19)
     trend = next(
-        check for check in every_check(evidence) if isinstance(check, Joint) and check.slopes is not None
+        check
+        for check in grouping_checks(evidence)
+        if isinstance(check, PartitionCheck) and check.slopes is not None
     )
     gaps = trend.counts - counts.sum() * trend.masses
     score = trend.slopes @ gaps / math.sqrt(counts.sum() * (trend.slopes**2 @ trend.masses))
@@ -74,9 +76,9 @@ def test_a_large_trend_pays_for_both_directions():
 
 
 def found_by(evidence, text):
-    for search in (check for check in every_check(evidence) if isinstance(check, Search)):
+    for search in (check for check in grouping_checks(evidence) if isinstance(check, SearchCheck)):
         found = search.find()
-        if any(isinstance(check, Family) and text in check.group(0).description for check in found):
+        if any(isinstance(check, GroupCheck) and text in check.group(0).description for check in found):
             return search, found
     raise AssertionError(text)
 
@@ -120,7 +122,7 @@ def test_scattered_outcomes_pay_for_their_weight():
     rng = np.random.default_rng(0)
     counts = rng.poisson(5, 5000) * (rng.random(5000) > 0.02)
     evidence, result = against(counts, np.ones(5000)), us.uniformity_test(us.Counts(counts), range(5000))
-    bound = next(check for check in every_check(evidence) if isinstance(check, Bound))
+    bound = next(check for check in grouping_checks(evidence) if isinstance(check, RatioCheck))
     assert result.log_pvalue == pytest.approx(
         bound.log_pvalue() - math.log(bound.weight * alpha_per_weight(evidence))
     )
@@ -129,7 +131,7 @@ def test_scattered_outcomes_pay_for_their_weight():
 def test_parts_that_cannot_stand_out_get_no_alpha():
     evidence = between(np.arange(12.0), np.arange(12) + 0.5)
     assert shares.omnibus_share(evidence) == 0
-    for family in (check for check in every_check(evidence) if isinstance(check, Family)):
+    for family in (check for check in grouping_checks(evidence) if isinstance(check, GroupCheck)):
         assert family.shares[family.masses < 7].sum() < 1e-100
         assert family.shares.sum() <= 1 + 1e-12
     assert us.two_sample_test(["a", "b", "c"] * 1 + list("defgh"), list("stuvwxyz")).pvalue == 1
@@ -189,7 +191,9 @@ def test_a_range_whose_ends_were_moved_pays_for_all_ranges(first, last, ranges):
     counts[first : last + 1] = 12
     evidence = against(counts, np.ones(5000))
     (lead,) = leads(evidence, -math.inf)
-    weight = sum(check.weight for check in every_check(evidence) if isinstance(check, Family | Search))
+    weight = sum(
+        check.weight for check in grouping_checks(evidence) if isinstance(check, GroupCheck | SearchCheck)
+    )
     assert lead.group.span == (first, last)
     assert lead.log_weight == pytest.approx(math.log(0.1 * 2 / weight / ranges / 2))
 
@@ -197,7 +201,7 @@ def test_a_range_whose_ends_were_moved_pays_for_all_ranges(first, last, ranges):
 def test_shuffles_pay_for_reading_their_items_off_the_data():
     orders = us.count([(0, *order) for order in itertools.permutations(range(1, 8))][::250])
     evidence = from_placement(place(orders, us.Distribution.uniform(math.factorial(8))))
-    *_, family = every_check(evidence)
+    *_, family = grouping_checks(evidence)
     within = (1 / 8) ** 21 * 2 * 64 / 0.65
     assert strongest(evidence.null, [family], 1 / family.weight, 0) == pytest.approx(
         math.log(within) * 20 / 21

@@ -14,17 +14,17 @@ from scipy import special
 
 from urnstat._arrays import Bools, Floats, Ints
 from urnstat._data import Aligned
-from urnstat._groups.averages import ROUNDING, Term, group_terms, log_total
+from urnstat._groups.bets import DECISIVE, LOG_BET_WEIGHTS, group_bets
+from urnstat._groups.e_values import ROUNDING, Term, group_terms, log_total
 from urnstat._groups.evidence import from_pair, sums
-from urnstat._groups.groups import Family
-from urnstat._groups.stakes import DECISIVE, LOG_BET_WEIGHTS, group_bets
+from urnstat._groups.groups import GroupCheck
 from urnstat._hypothesis_tests.homogeneity.anytime import TwoSampleLook
 
 _STEPS = (2, 4, 8, 16, 32, 64, 128)
 """Brackets for the second table's part of a group are two steps wide, on grids of so many steps."""
 
 
-class Side(NamedTuple):
+class StratumCounts(NamedTuple):
     """One table's counts, each with its group and the position of its outcome."""
 
     groups: Ints
@@ -32,7 +32,7 @@ class Side(NamedTuple):
     counts: Ints
 
     @classmethod
-    def of(cls, tally: Sequence[tuple[Ints, Ints]]) -> "Side":
+    def of(cls, tally: Sequence[tuple[Ints, Ints]]) -> "StratumCounts":
         groups = np.repeat(np.arange(len(tally)), [len(counts) for _, counts in tally])
         return cls(groups, *map(np.concatenate, zip(*tally, strict=True)))
 
@@ -40,8 +40,8 @@ class Side(NamedTuple):
         return sums(self.groups, self.counts if inside is None else self.counts * inside[self.positions])
 
 
-def log_stratified_average(
-    aligned: Aligned, first: Side, second: Side, seen: int
+def log_stratified_e_value(
+    aligned: Aligned, first: StratumCounts, second: StratumCounts, seen: int
 ) -> tuple[float, list[Term]]:
     """The average and its terms. The sides hold the groups that are in both tables, of those `seen`."""
     a, b = first.by_group(), second.by_group()
@@ -51,7 +51,7 @@ def log_stratified_average(
     payoffs = np.concatenate([group_bets(low, high, mix)[1] for mix in (0.0, 1.0)])
     log_weight -= ROUNDING * float(a.sum() + b.sum())
 
-    def average(family: Family, members: Ints) -> Floats:
+    def average(family: GroupCheck, members: Ints) -> Floats:
         draws = []
         for member in members.tolist():
             inside = family.group(member).holds(np.arange(aligned.outcomes.size))
@@ -86,7 +86,7 @@ def _bracket(a: Floats, b: Floats, seen: int) -> tuple[float, float, Bools, floa
     return max(options, key=lambda option: option[0])[1:]
 
 
-def _screen(aligned: Aligned, first: Side, second: Side, parts: Floats) -> TwoSampleLook:
+def _screen(aligned: Aligned, first: StratumCounts, second: StratumCounts, parts: Floats) -> TwoSampleLook:
     """The pooled tables, with each outcome's count moved so that it is off by its gaps within groups."""
     size, pooled = aligned.outcomes.size, aligned.first + aligned.second
     due = sum(sums(side.positions, side.counts * parts[side.groups], size) for side in (first, second))

@@ -12,11 +12,11 @@ import numpy as np
 
 from urnstat._data import Aligned, Outcomes
 from urnstat._drift import stratified
-from urnstat._drift.anytime_strata import Side, log_stratified_average
+from urnstat._drift.anytime_strata import StratumCounts, log_stratified_e_value
 from urnstat._drift.kinds import Reading
 from urnstat._drift.result import TOGETHER_SHARE, TableResult, Together
 from urnstat._errors import InputError, option
-from urnstat._groups.averages import share_by_arrival
+from urnstat._groups.e_values import share_by_arrival
 from urnstat._hypothesis_tests.look import anytime_result
 from urnstat._results.finding import LOG_LEVEL
 from urnstat._results.result import Details, Finding, Result
@@ -79,13 +79,13 @@ def stratified_look(
     outcomes: Outcomes, first: stratified.StratumCounts, second: stratified.StratumCounts, seen: int
 ) -> Result:
     """All groups together. `seen` also counts the groups that only one table has so far."""
-    sides = Side.of(first), Side.of(second)
+    sides = StratumCounts.of(first), StratumCounts.of(second)
     totals = (np.bincount(side.positions, side.counts, outcomes.size).astype(np.int64) for side in sides)
     aligned = Aligned(outcomes, *totals)  # type: ignore[arg-type]
-    log_average, terms = log_stratified_average(aligned, *sides, seen)
+    log_e_value, terms = log_stratified_e_value(aligned, *sides, seen)
     (a, b), findings = (side.by_group() for side in sides), []
     if (
-        log_average >= -LOG_LEVEL
+        log_e_value >= -LOG_LEVEL
         and (best := max(terms, key=lambda term: term.log_value)).log_value >= -LOG_LEVEL
     ):
         group = best.family.group(best.member)
@@ -96,7 +96,7 @@ def stratified_look(
         )
         findings.append(replace(finding, _span=group.span, _shares=stratified.standardized(own), _brief=True))
     return anytime_result(
-        log_average,
+        log_e_value,
         Details(partial(list, findings), stratified.NO_DISTANCE, partial(stratified.plot_pooled, aligned)),
         hypothesis=stratified.HYPOTHESIS,
         samples=int(a.sum() + b.sum()),

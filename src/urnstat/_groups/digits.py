@@ -11,7 +11,7 @@ from urnstat._arrays import Bools, Floats, Ints
 from urnstat._data import Outcomes
 from urnstat._groups.digit_tallies import DigitMarginal, digits_of, listed_tally, range_tally
 from urnstat._groups.evidence import Evidence
-from urnstat._groups.groups import Bound, Check, Family, Group, Joint, Search
+from urnstat._groups.groups import Check, Group, GroupCheck, PartitionCheck, RatioCheck, SearchCheck
 from urnstat._groups.parities import FEWEST_FOR_PARITIES, MOST_BITS, parity_checks
 from urnstat._labels.values import integers_among
 from urnstat._report import words
@@ -46,13 +46,15 @@ def digit_checks(evidence: Evidence, outcomes: Outcomes) -> Iterator[Check]:
 
 def _outside_blocks(evidence: Evidence, outcomes: Outcomes, check: Check) -> Check:
     """The same check, whose findings say so if they leave out samples that lie in blocks."""
-    if isinstance(check, Search):
+    if isinstance(check, SearchCheck):
         return replace(check, find=lambda: [_qualified(evidence, outcomes, each) for each in check.find()])
-    return check if isinstance(check, Bound) else _qualified(evidence, outcomes, check)
+    return check if isinstance(check, RatioCheck) else _qualified(evidence, outcomes, check)
 
 
-def _qualified(evidence: Evidence, outcomes: Outcomes, check: Family | Joint) -> Family | Joint:
-    if isinstance(check, Joint):
+def _qualified(
+    evidence: Evidence, outcomes: Outcomes, check: GroupCheck | PartitionCheck
+) -> GroupCheck | PartitionCheck:
+    if isinstance(check, PartitionCheck):
         return check
 
     def group(member: int) -> Group:
@@ -100,7 +102,7 @@ def _digit_checks(evidence: Evidence, outcomes: Outcomes) -> Iterator[Check]:
     octets = [tally(shift, 256) for shift in range(0, width, 8)]
     masses, counts = (np.concatenate([octet[i] @ _BITS_OF_BYTES for octet in octets])[:width] for i in (0, 1))
     shares = np.append(width / 2, np.ones(width - 1))
-    yield Family(2.0, masses, counts, shares / shares.sum(), bit)
+    yield GroupCheck(2.0, masses, counts, shares / shares.sum(), bit)
 
     moduli = [modulus for modulus in MODULI if 2 * modulus <= cells]
     tables = _folded(tally, math.lcm(*moduli), moduli)
@@ -111,9 +113,9 @@ def _digit_checks(evidence: Evidence, outcomes: Outcomes) -> Iterator[Check]:
     for masses, counts in joint:
         if any(rest):
             masses, counts = np.append(masses, rest[0]), np.append(counts, rest[1])
-        yield Joint(0.8 / len(joint), masses, counts)
+        yield PartitionCheck(0.8 / len(joint), masses, counts)
 
-    def rarer_residues() -> list[Family]:
+    def rarer_residues() -> list[GroupCheck]:
         if len(line.counts) > _MOST_SEARCHED:
             return []
         tables: Tables = {}
@@ -122,7 +124,7 @@ def _digit_checks(evidence: Evidence, outcomes: Outcomes) -> Iterator[Check]:
         return [_residues(1.5, tables, having)] if tables else []
 
     if cells > _FEWEST_FOR_RARER and (plain is None or cells <= _MOST_SEARCHED):
-        yield Search(1.5, rarer_residues)
+        yield SearchCheck(1.5, rarer_residues)
     if cells >= FEWEST_FOR_PARITIES:
         bits = min(width, MOST_BITS)
         yield parity_checks(evidence, partial(tally, 0, 2**bits), rest, partial(digits_at, 0, 2**bits))
@@ -139,7 +141,7 @@ def _folded(tally: DigitMarginal, multiple: int, moduli: list[int]) -> Tables:
 
 def _residues(
     weight: float, tables: Tables, having: Callable[[int, int, int], Callable[[Ints], Bools]]
-) -> Family:
+) -> GroupCheck:
     """Every digit of every table. Each table gets the same part of the weight."""
     keys, sizes = list(tables), np.array([modulus for _, modulus in tables])
 
@@ -150,7 +152,7 @@ def _residues(
         return Group(words.by_digit(shift, modulus, digit), having(shift, modulus, digit), 0.9)
 
     masses, counts = np.concatenate(list(tables.values()), axis=1)
-    return Family(weight, masses, counts, np.repeat(1 / (sizes * len(sizes)), sizes), residue)
+    return GroupCheck(weight, masses, counts, np.repeat(1 / (sizes * len(sizes)), sizes), residue)
 
 
 def _values(outcomes: Outcomes, positions: Ints) -> Ints:

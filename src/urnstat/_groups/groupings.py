@@ -18,7 +18,7 @@ from urnstat._groups.singles import single_checks
 from urnstat._groups.trends import trend_checks
 
 
-def every_check(evidence: Evidence) -> Iterator[Check]:
+def grouping_checks(evidence: Evidence) -> Iterator[Check]:
     """All that suit these outcomes. Their weights depend on the null hypothesis and the sample size alone."""
     checks = shares.within_reach(evidence.null, _all_but_trends(evidence))
     yield from checks

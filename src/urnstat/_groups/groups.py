@@ -51,7 +51,7 @@ class Group:
 
 
 @dataclass(frozen=True)
-class Family:
+class GroupCheck:
     """Groups that each get an exact two-sided test, and share the family's part of alpha by `shares`."""
 
     weight: float
@@ -59,14 +59,14 @@ class Family:
     counts: Floats
     shares: Floats | float
     group: Callable[[int], Group]
-    sharpen: Callable[[int], "Family"] | None = None
+    sharpen: Callable[[int], "GroupCheck"] | None = None
     """For ranges: moves the ends of one to where the data put them, and pays for having looked."""
     power: float = 1.0
     """The power to which p-values are raised once they are adjusted within the family."""
 
 
 @dataclass(frozen=True)
-class Scored:
+class ObservedStatistic:
     """A statistic, with the classes and counts of the cells that were seen."""
 
     statistic: Statistic
@@ -117,7 +117,7 @@ class Scored:
 
 
 @dataclass(frozen=True)
-class Joint:
+class PartitionCheck:
     """A partition of all outcomes, tested at once: for a trend along `slopes`, or by the omnibus score."""
 
     weight: float
@@ -129,29 +129,29 @@ class Joint:
         """Roughly the log p-value."""
         return float(screens(null, [self])[0])
 
-    def scored(self, null: Null) -> Scored:
+    def scored(self, null: Null) -> ObservedStatistic:
         """The exact test. A trend is taken in the direction that the data show, so it pays for two."""
         kept = self.masses > 0
         masses, counts = self.masses[kept], self.counts[kept].astype(np.int64)
         if self.slopes is None:
             distinct, classes, copies = np.unique(masses, return_inverse=True, return_counts=True)
-            return Scored(null.omnibus(copies, distinct), classes, counts)
+            return ObservedStatistic(null.omnibus(copies, distinct), classes, counts)
         cells = null.cells(masses)
         slopes = leaning(counts, masses, self.slopes[kept])
         statistic = Statistic("trend", cells, lambda rows, x: slopes[rows] * (x - cells.means[rows]))
-        return Scored(statistic, cells.rows, counts)
+        return ObservedStatistic(statistic, cells.rows, counts)
 
 
 @dataclass(frozen=True)
-class Search:
+class SearchCheck:
     """More checks than can be listed. `find` names the few that look best, each with its own small weight."""
 
     weight: float
-    find: Callable[[], Sequence[Family | Joint]]
+    find: Callable[[], Sequence[GroupCheck | PartitionCheck]]
 
 
 @dataclass(frozen=True)
-class Bound:
+class RatioCheck:
     """A check with a p-value of its own, and no group to name."""
 
     weight: float
@@ -160,10 +160,10 @@ class Bound:
     log_pvalue: Callable[[], float]
 
 
-Check = Family | Joint | Search | Bound
+Check = GroupCheck | PartitionCheck | SearchCheck | RatioCheck
 
 
-def screens(null: Null, joints: Sequence[Joint]) -> Floats:
+def screens(null: Null, joints: Sequence[PartitionCheck]) -> Floats:
     """Roughly the log p-value of each partition, from a normal law for a trend and else a chi-squared one."""
     sums, long = np.zeros((4, len(joints))), np.array([_is_long(joint) for joint in joints])
     for index in np.flatnonzero(long).tolist():
@@ -177,11 +177,11 @@ def screens(null: Null, joints: Sequence[Joint]) -> Floats:
     return special.log_ndtr(-np.sqrt(np.maximum(squares, 0))) + math.log(2) * (trends | (excess == 0))
 
 
-def _is_long(joint: Joint) -> bool:
+def _is_long(joint: PartitionCheck) -> bool:
     return joint.slopes is None and len(joint.masses) >= _LONG
 
 
-def _long_sums(null: Null, joint: Joint) -> Floats:
+def _long_sums(null: Null, joint: PartitionCheck) -> Floats:
     """The sums of `_square_terms`, in pieces that stay in the cache."""
     sums = np.zeros(2)
     for start in range(0, len(joint.masses), _PIECE):
@@ -192,7 +192,7 @@ def _long_sums(null: Null, joint: Joint) -> Floats:
     return sums
 
 
-def _short_sums(null: Null, joints: Sequence[Joint]) -> list[Floats]:
+def _short_sums(null: Null, joints: Sequence[PartitionCheck]) -> list[Floats]:
     """For all partitions at once: the sum along the slopes, its variance, and the sums of `_square_terms`."""
     lengths = [len(joint.masses) for joint in joints]
     starts = np.cumsum([0, *lengths[:-1]])
@@ -200,18 +200,20 @@ def _short_sums(null: Null, joints: Sequence[Joint]) -> list[Floats]:
     slopes = np.concatenate([joint.masses if joint.slopes is None else joint.slopes for joint in joints])
     slopes -= np.repeat(np.add.reduceat(slopes * fractions, starts), lengths)
     gaps = np.concatenate([joint.counts for joint in joints]) - null.samples * fractions
-    spreads = slopes * slopes * fractions * (null.samples * (1 - null.share))
+    spreads = slopes * slopes * fractions * (null.samples * (1 - null.sampling_fraction))
     terms = slopes * gaps, spreads, *_square_terms(null, fractions, gaps)
     return [np.add.reduceat(term, starts) for term in terms]
 
 
 def _square_terms(null: Null, fractions: Floats, gaps: Floats) -> tuple[Floats, Floats]:
     """What each group adds to a chi-squared statistic beyond its mean, and to its degrees of freedom."""
-    variances = (null.samples * (1 - null.share)) * fractions
+    variances = (null.samples * (1 - null.sampling_fraction)) * fractions
     scales, others = 1 / (variances + 1), variances * (1 - fractions)
     # With the linear term, a group that holds one sample adds nothing to the noise.
-    excess = (gaps * (gaps - (1 - 2 * null.share)) - others) * scales
-    return excess, others * (variances - null.share * (1 - null.share)) * scales * scales
+    excess = (gaps * (gaps - (1 - 2 * null.sampling_fraction)) - others) * scales
+    return excess, others * (
+        variances - null.sampling_fraction * (1 - null.sampling_fraction)
+    ) * scales * scales
 
 
 class Hit(NamedTuple):
@@ -219,11 +221,11 @@ class Hit(NamedTuple):
 
     log_pvalue: float
     log_weight: float
-    family: Family
+    family: GroupCheck
     member: int
 
 
-def log_shares(family: Family) -> Floats:
+def log_shares(family: GroupCheck) -> Floats:
     return np.broadcast_to(np.log(family.shares), family.masses.shape)
 
 
@@ -239,12 +241,12 @@ def _least(guesses: Floats, keep: int, below: float) -> Ints:
     return members[np.argpartition(guesses[members], keep)[:keep]] if len(members) > keep else members
 
 
-def leading(null: Null, family: Family, keep: int, below: float) -> Ints:
+def leading(null: Null, family: GroupCheck, keep: int, below: float) -> Ints:
     """Up to `keep` members whose log p-values, adjusted within the family, look least and under `below`."""
     return _least(_guesses(null, family.counts, family.masses) - log_shares(family), keep, below)
 
 
-def strongest(null: Null, families: Sequence[Family], scale: float, below: float) -> float:
+def strongest(null: Null, families: Sequence[GroupCheck], scale: float, below: float) -> float:
     """The least adjusted log p-value of any group, or 0 if none looks as if it is under `below`."""
     families = [_shortened(null, family, scale, below) for family in families if len(family.masses)]
     if not families:
@@ -261,7 +263,7 @@ def strongest(null: Null, families: Sequence[Family], scale: float, below: float
     return min([0.0, *(hit.log_pvalue for hit in _tested(null, chosen, scale))])
 
 
-def _shortened(null: Null, family: Family, scale: float, below: float) -> Family:
+def _shortened(null: Null, family: GroupCheck, scale: float, below: float) -> GroupCheck:
     """A long family's numbers, without the members that `_guesses` would pass over. It can name none.
 
     Pearson's statistic is never below the deviance, and needs no logs.
@@ -277,7 +279,7 @@ def _shortened(null: Null, family: Family, scale: float, below: float) -> Family
     return replace(family, masses=masses[kept], counts=family.counts[kept], shares=shares[kept])
 
 
-def hits(null: Null, families: Sequence[Family], scale: float, keep: int, below: float) -> list[Hit]:
+def hits(null: Null, families: Sequence[GroupCheck], scale: float, keep: int, below: float) -> list[Hit]:
     """The leading groups with adjusted log p-values under `below`. `scale` turns weights into shares."""
     chosen = [
         (family, int(member))
@@ -287,7 +289,7 @@ def hits(null: Null, families: Sequence[Family], scale: float, keep: int, below:
     return [hit for hit in _tested(null, chosen, scale) if hit.log_pvalue < below]
 
 
-def _tested(null: Null, chosen: list[tuple[Family, int]], scale: float) -> list[Hit]:
+def _tested(null: Null, chosen: list[tuple[GroupCheck, int]], scale: float) -> list[Hit]:
     """Each group pays for both of its tails."""
     if not chosen:
         return []

@@ -13,10 +13,10 @@ from numpy.typing import NDArray
 from urnstat._arrays import Floats, Ints
 from urnstat._data.outcomes import Listed
 from urnstat._groups import digits, parts
-from urnstat._groups.averages import share_of_one
 from urnstat._groups.digit_tallies import digits_of
+from urnstat._groups.e_values import share_of_one
 from urnstat._groups.evidence import Evidence, sums
-from urnstat._groups.groups import Family, Group, Joint
+from urnstat._groups.groups import Group, GroupCheck, PartitionCheck
 from urnstat._groups.number_line import NumberLine
 from urnstat._groups.shares import FEW_CELLS
 from urnstat._groups.singles import single_outcome
@@ -33,7 +33,7 @@ _TEXT_RULES = 13
 """Longer labels bring more rules, so each has the weight that it would have among the most."""
 
 
-def every_check(evidence: Evidence) -> Iterator[Family | Joint]:
+def grouping_checks(evidence: Evidence) -> Iterator[GroupCheck | PartitionCheck]:
     """The labels themselves come first. Each weight is a part of the whole average."""
     line, outcomes, labelled = evidence.line, evidence.outcomes, evidence.labelled
     assert isinstance(outcomes, Listed)
@@ -56,10 +56,10 @@ def every_check(evidence: Evidence) -> Iterator[Family | Joint]:
 
 def _by_kind(
     weight: float, pooled: Floats, counts: Floats, group: Callable[[int], Group]
-) -> tuple[Family, Joint]:
+) -> tuple[GroupCheck, PartitionCheck]:
     """Each kind against the rest, and all kinds at once."""
-    singles = Family(weight * _SINGLES, pooled, counts, share_of_one(len(pooled)), group)
-    return singles, Joint(weight * (1 - _SINGLES), pooled, counts)
+    singles = GroupCheck(weight * _SINGLES, pooled, counts, share_of_one(len(pooled)), group)
+    return singles, PartitionCheck(weight * (1 - _SINGLES), pooled, counts)
 
 
 def _kind(codes: Ints, used: Ints, describe: Callable[[int], str], member: int) -> Group:

@@ -8,7 +8,7 @@ import numpy as np
 
 from urnstat._arrays import Bools
 from urnstat._groups.evidence import Evidence, Line, sums
-from urnstat._groups.groups import Check, Group, Joint, Search
+from urnstat._groups.groups import Check, Group, PartitionCheck, SearchCheck
 from urnstat._groups.nulls import Draws
 from urnstat._groups.periods import strongest_wave
 from urnstat._groups.ranges import Axis
@@ -57,7 +57,7 @@ def mass_checks(evidence: Evidence) -> Iterator[Check]:
     steps = np.arange(0, _MASS_BINS, _MASS_BINS // _TREND_GROUPS)
     stepped = np.add.reduceat(masses, steps)
     centres = np.add.reduceat(masses * _PLACES, steps) / np.maximum(stepped, 1e-300)
-    yield Joint(2.0 * trust, stepped, np.add.reduceat(counts, steps).astype(float), centres)
+    yield PartitionCheck(2.0 * trust, stepped, np.add.reduceat(counts, steps).astype(float), centres)
 
     def band(period: float, inside: Bools) -> Group:
         ratio = math.exp(period * (top - bottom) / _MASS_BINS)
@@ -66,4 +66,6 @@ def mass_checks(evidence: Evidence) -> Iterator[Check]:
 
     if skewed and isinstance(null, Draws):
         # Logits that were rounded to a few bits leave a saw's teeth along the log of the mass.
-        yield Search(1.5, partial(strongest_wave, null, 1.5, np.arange(_MASS_BINS), masses, counts, band))
+        yield SearchCheck(
+            1.5, partial(strongest_wave, null, 1.5, np.arange(_MASS_BINS), masses, counts, band)
+        )

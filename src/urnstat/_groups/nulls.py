@@ -21,8 +21,9 @@ class Draws:
     samples: int
     whole = 1.0
     """The mass of all outcomes."""
-    share = 0.0
-    """The part of its population that the sample takes."""
+    two_samples = False
+    sampling_fraction = 0.0
+    """The part of its population that the sample takes. Independent draws use none of it up."""
 
     @property
     def variance_per_mass(self) -> float:
@@ -66,14 +67,16 @@ class Shuffles:
 
     samples: int
     whole: int
+    two_samples = True
 
     @property
-    def share(self) -> float:
+    def sampling_fraction(self) -> float:
+        """The part of the pooled draws that the first sample holds."""
         return self.samples / self.whole
 
     @property
     def variance_per_mass(self) -> float:
-        return self.share * (1 - self.share)
+        return self.sampling_fraction * (1 - self.sampling_fraction)
 
     def log_chi_squared(self, counts: Floats | Ints, masses: Floats) -> float:
         return splits.hypergeometric_upper_tail(counts, masses)

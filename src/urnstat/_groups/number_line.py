@@ -11,9 +11,9 @@ import numpy as np
 
 from urnstat._arrays import Floats, Ints
 from urnstat._data.outcomes import Listed
-from urnstat._groups.averages import plateau
+from urnstat._groups.e_values import plateau
 from urnstat._groups.evidence import Line
-from urnstat._groups.groups import Family, Group
+from urnstat._groups.groups import Group, GroupCheck
 from urnstat._labels.duplicates import firsts
 from urnstat._labels.times import Precise
 from urnstat._report import words
@@ -61,7 +61,7 @@ class NumberLine:
         before = (np.append(0.0, np.cumsum(side[positions])) for side in (line.masses, line.counts))
         return cls(outcomes, values, positions, *before)
 
-    def windows(self) -> Iterator[Family]:
+    def windows(self) -> Iterator[GroupCheck]:
         """The line, cut at the multiples of each power of 2. Each family's weight is that of its power."""
         values = self.values
         spread = float(values[-1 - len(values) // 8] - values[len(values) // 8])
@@ -78,7 +78,7 @@ class NumberLine:
                     math.exp(_LOG_WIDTH_WEIGHTS[power - _POWERS[0]]),
                 )
                 counts = np.diff(self.pooled_before[cuts]), np.diff(self.first_before[cuts])
-                yield Family(weight, *counts, 1.0, partial(self._window, cuts))
+                yield GroupCheck(weight, *counts, 1.0, partial(self._window, cuts))
 
     def _window(self, cuts: Ints, member: int) -> Group:
         low, high = cuts[member : member + 2].tolist()
@@ -87,7 +87,7 @@ class NumberLine:
             low, high, f"outcome {words.label(first)}" if first == last else words.values(first, last)
         )
 
-    def tails(self, weight: float) -> Family:
+    def tails(self, weight: float) -> GroupCheck:
         """The values below a round number, and those from it up. Rounder numbers weigh more."""
         values, pooled, seen = self.values, self.pooled_before, self.first_before
         near = np.minimum(np.searchsorted(pooled[1:], _LEVELS * pooled[-1]) + 1, len(values) - 1)
@@ -110,7 +110,7 @@ class NumberLine:
             return self._group(0, place, f"values below {words.label(end)}")
 
         masses, counts = (np.append(side[places], side[-1] - side[places]) for side in (pooled, seen))
-        return Family(weight, masses, counts, np.tile(np.bincount(which, weights) / 2, 2), group)
+        return GroupCheck(weight, masses, counts, np.tile(np.bincount(which, weights) / 2, 2), group)
 
     def _label(self, index: int) -> Any:
         if self.outcomes.ordered:

@@ -8,7 +8,7 @@ import numpy as np
 
 from urnstat._arrays import Bools, Floats, Ints
 from urnstat._groups.evidence import Evidence, sums
-from urnstat._groups.groups import Family, Group, Joint, Search
+from urnstat._groups.groups import Group, GroupCheck, PartitionCheck, SearchCheck
 
 MOST_BITS = 16
 """Only so many of the lowest bits are looked at."""
@@ -26,9 +26,9 @@ def parity_checks(
     tally: Callable[[], tuple[Floats, Floats]],
     rest: tuple[float, float],
     low_bits: Callable[[Ints], Ints],
-) -> Search:
+) -> SearchCheck:
     """`tally` gives the mass and count of each pattern of low bits, and `rest` those of other cells."""
-    return Search(_PAIRS + _SETS + _ONES, partial(_strongest_parity, evidence, tally, rest, low_bits))
+    return SearchCheck(_PAIRS + _SETS + _ONES, partial(_strongest_parity, evidence, tally, rest, low_bits))
 
 
 def _strongest_parity(
@@ -36,7 +36,7 @@ def _strongest_parity(
     tally: Callable[[], tuple[Floats, Floats]],
     rest: tuple[float, float],
     low_bits: Callable[[Ints], Ints],
-) -> list[Family | Joint]:
+) -> list[GroupCheck | PartitionCheck]:
     null, (masses, counts) = evidence.null, tally()
     patterns, ones = len(masses), _ONES_IN[: len(masses)]
     bits = patterns.bit_length() - 1
@@ -44,7 +44,7 @@ def _strongest_parity(
     by_ones[0][-1], by_ones[1][-1] = rest
     slopes = np.arange(bits + 2.0)
     slopes[-1] = bits / 2
-    found: list[Family | Joint] = [Joint(_ONES, by_ones[0], by_ones[1], slopes)]
+    found: list[GroupCheck | PartitionCheck] = [PartitionCheck(_ONES, by_ones[0], by_ones[1], slopes)]
 
     sizes = np.abs(_walsh_transform(counts - evidence.expected(masses)))
     variance = null.whole * null.variance_per_mass
@@ -53,7 +53,9 @@ def _strongest_parity(
         if chosen[mask] and sizes[mask] ** 2 / (2 * variance) > math.log(rivals) + _PROMISING:
             odd = (_ONES_IN[np.arange(patterns) & mask] & 1).astype(bool)
             group = partial(_group, mask, odd, low_bits)
-            found.append(Family(weight, masses[odd].sum()[None], counts[odd].sum()[None], 1 / rivals, group))
+            found.append(
+                GroupCheck(weight, masses[odd].sum()[None], counts[odd].sum()[None], 1 / rivals, group)
+            )
     return found
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from urnstat._arrays import Bools, Floats, Ints
 from urnstat._groups.evidence import Evidence, sums
-from urnstat._groups.groups import Check, Family, Group, Joint
+from urnstat._groups.groups import Check, Group, GroupCheck, PartitionCheck
 from urnstat._report import words
 
 _LONGEST_TUPLE = 170
@@ -54,8 +54,8 @@ def _checks_on(evidence: Evidence, weight: float, parts: list[Part], trend: bool
         def group(member: int, every: Ints = every, used: Ints = used, describe: Any = describe) -> Group:
             return Group(describe(int(used[member])), lambda at: every[at] == used[member], 0.9)
 
-        yield Family(0.7 * weight / len(parts), totals[used], seen[used], 1 / len(used), group)
-        yield Joint(
+        yield GroupCheck(0.7 * weight / len(parts), totals[used], seen[used], 1 / len(used), group)
+        yield PartitionCheck(
             0.3 * weight / len(parts), totals, seen, np.arange(len(totals), dtype=float) if trend else None
         )
 
@@ -65,7 +65,7 @@ def shuffled_items(size: int) -> int | None:
     return next((items for items in range(4, _LONGEST_TUPLE + 1) if math.factorial(items) == size), None)
 
 
-def shuffle_checks(evidence: Evidence, length: int, labels: Sequence[Any]) -> Family:
+def shuffle_checks(evidence: Evidence, length: int, labels: Sequence[Any]) -> GroupCheck:
     """Places, neighbours and parity, if `length`! unnamed outcomes turn out to be orders of some items.
 
     The family has its weight whatever the data are. Its power pays for reading the items off the data.
@@ -73,7 +73,7 @@ def shuffle_checks(evidence: Evidence, length: int, labels: Sequence[Any]) -> Fa
     samples = evidence.null.samples
     coded = code_tuples(labels) if set(map(type, labels)) == {tuple} else None
     if not (coded and _are_orders(*coded, length)):
-        return Family(12.0, np.zeros(0), np.zeros(0), 1.0, lambda _: Group("", np.isnan))
+        return GroupCheck(12.0, np.zeros(0), np.zeros(0), 1.0, lambda _: Group("", np.isnan))
     columns, items = coded
     counts, square = evidence.line.counts.astype(float), length * length
     places = np.concatenate([np.bincount(column, counts, length) for column in columns])
@@ -89,7 +89,7 @@ def shuffle_checks(evidence: Evidence, length: int, labels: Sequence[Any]) -> Fa
         texts = [_place_words(items[b], a), _neighbour_words(items[a], items[b]), "odd permutations"]
         return Group(texts[kind], lambda at: np.zeros(len(at), dtype=bool))
 
-    return Family(12.0, masses, seen, shares, group, power=1 - 1 / samples)
+    return GroupCheck(12.0, masses, seen, shares, group, power=1 - 1 / samples)
 
 
 def code_tuples(labels: Sequence[Any]) -> tuple[Ints, list[Any]] | None:

@@ -13,7 +13,7 @@ import numpy as np
 from urnstat._arrays import Bools, Complexes, Floats, Ints
 from urnstat._data import Outcomes
 from urnstat._groups.evidence import Evidence, sums
-from urnstat._groups.groups import Family, Group, Joint, Search
+from urnstat._groups.groups import Group, GroupCheck, PartitionCheck, SearchCheck
 from urnstat._groups.nulls import Null
 
 _WEIGHT = 2.5
@@ -39,16 +39,18 @@ _ARCS = np.array(
 _ANGLES = 2 * np.pi * np.arange(_PHASES) / _PHASES
 
 
-def period_checks(evidence: Evidence, outcomes: Outcomes) -> Iterator[Search]:
+def period_checks(evidence: Evidence, outcomes: Outcomes) -> Iterator[SearchCheck]:
     """For integers whose span is short enough to transform."""
     if _LEAST_SPAN <= evidence.labelled <= _MOST_SPAN:
         low, high = (int(value) for value in outcomes.values(np.array([0, evidence.labelled - 1])))
         span = (high - low) // (outcomes.step or 1) + 1
         if span <= _MOST_SPAN and max(-low, high) < 2**53:
-            yield Search(_WEIGHT, partial(_in_values, evidence, outcomes, low, span))
+            yield SearchCheck(_WEIGHT, partial(_in_values, evidence, outcomes, low, span))
 
 
-def _in_values(evidence: Evidence, outcomes: Outcomes, low: int, span: int) -> list[Family | Joint]:
+def _in_values(
+    evidence: Evidence, outcomes: Outcomes, low: int, span: int
+) -> list[GroupCheck | PartitionCheck]:
     step, offsets = outcomes.step or 1, np.arange(evidence.labelled)
     if span > len(offsets):
         offsets = (outcomes.values(offsets).astype(np.int64) - low) // step
@@ -66,7 +68,7 @@ def strongest_wave(
     masses: Floats,
     counts: Floats | Ints,
     band: Callable[[float, Bools], Group],
-) -> list[Family | Joint]:
+) -> list[GroupCheck | PartitionCheck]:
     """Tests of the most promising wave, if any, along cells that lie at rising `offsets`.
 
     Cells beyond the last offset have no phase. `band` describes the cells in one part of each period.
@@ -102,8 +104,8 @@ def strongest_wave(
     # Two tiers of frequencies, and two kinds of test. A trend is two-sided, so it covers two crests.
     weight = weight / 2 / (rivals * finer) / 2
     return [
-        Family(weight, _ARCS @ masses[:-1], _ARCS @ seen[:-1], 1 / len(_ARCS), arc),
-        Joint(weight / (_PHASES / 2), masses, seen, np.append(np.cos(_ANGLES - crest), 0)),
+        GroupCheck(weight, _ARCS @ masses[:-1], _ARCS @ seen[:-1], 1 / len(_ARCS), arc),
+        PartitionCheck(weight / (_PHASES / 2), masses, seen, np.append(np.cos(_ANGLES - crest), 0)),
     ]
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from urnstat._arrays import Floats, Ints
 from urnstat._data import Outcomes
 from urnstat._groups.evidence import MACHINE_CUTS, Evidence, Line
-from urnstat._groups.groups import Check, Family, Group, Joint
+from urnstat._groups.groups import Check, Group, GroupCheck, PartitionCheck
 from urnstat._groups.nulls import Null
 from urnstat._labels.spelling import read_number
 from urnstat._report import words
@@ -37,7 +37,7 @@ class Axis:
     line: Line
     group: Callable[[int, int], Group]
 
-    def tails(self, weight: float) -> Family:
+    def tails(self, weight: float) -> GroupCheck:
         """All that lies before a cut, or after it: by 64ths in the middle, and by ratios toward the ends."""
         line = self.line
         steps = np.arange(3 * math.log2(self.null.whole + self.null.samples), 9, -1)
@@ -67,7 +67,7 @@ class Axis:
             found.append((cuts[::2], masses[::2] + masses[1::2], counts[::2] + counts[1::2]))
         return found
 
-    def windows(self, weight: float, levels: list[tuple[Ints, Floats, Floats]]) -> Family:
+    def windows(self, weight: float, levels: list[tuple[Ints, Floats, Floats]]) -> GroupCheck:
         """Each pair of neighbours on each level, so that windows of one width overlap by half."""
         levels = [level for level in levels if len(level[1]) <= _MOST_WINDOWS]
         lows = np.concatenate([cuts[:-2] for cuts, _, _ in levels])
@@ -90,8 +90,8 @@ class Axis:
         counts: Floats,
         shares: Floats,
         ends: Callable[[int], tuple[int, int]],
-    ) -> Family:
-        return Family(
+    ) -> GroupCheck:
+        return GroupCheck(
             weight,
             masses,
             counts,
@@ -100,7 +100,7 @@ class Axis:
             lambda i: self._sharpen(weight, *ends(i)),
         )
 
-    def _sharpen(self, weight: float, low: int, high: int) -> Family:
+    def _sharpen(self, weight: float, low: int, high: int) -> GroupCheck:
         """The most striking range near this one, as a member of the family of all ranges."""
         line = self.line
         occupied, ends = line.cuts(line.positions), line.cuts([low, high])
@@ -117,7 +117,7 @@ class Axis:
         # There are under 2 * size ranges that touch an end, and under size^2 / 2 others.
         share = 0.25 / line.size if low == 0 or high == line.size else (1 / line.size) ** 2
         tally = line.between(ends if share > 1e-300 else ends[:1])
-        return Family(weight, *tally, max(share, 1e-300), lambda _: self.group(low, high))
+        return GroupCheck(weight, *tally, max(share, 1e-300), lambda _: self.group(low, high))
 
     def _best_end(self, ends: Ints, moving: int, most: float, cells: Ints) -> int:
         """Where one end, beside one of these cells, makes the most striking range of under `most` mass."""
@@ -149,7 +149,7 @@ def order_checks(evidence: Evidence, outcomes: Outcomes, sparse: bool) -> Iterat
         )
 
     axis, trust = Axis(null, line, group), 1.0 if outcomes.ordered else 0.5
-    fewest = null.samples * (1 - null.share)
+    fewest = null.samples * (1 - null.sampling_fraction)
     most = _MOST_LEAVES if line.size < MACHINE_CUTS else _MOST_WINDOWS
     leaves = min(2 * fewest, max(line.size / 2, min(line.size, _EVERY_CELL)), most)
     levels = axis.levels(2 ** int(math.log2(max(leaves, 4))))
@@ -160,7 +160,7 @@ def order_checks(evidence: Evidence, outcomes: Outcomes, sparse: bool) -> Iterat
         # On sparse cells, groups that hold a few samples each are what the usual test would pool.
         pooled = 2 <= fewest / len(masses) < 4
         extra = pooled * (_ONLY_HOPE_WEIGHT if sparse and not outcomes.ordered else _POOLED_WEIGHT)
-        yield Joint(_COARSE_WEIGHT / len(scales) + extra, masses, counts)
+        yield PartitionCheck(_COARSE_WEIGHT / len(scales) + extra, masses, counts)
 
 
 def _range_words(outcomes: Outcomes, first: int, last: int, cells: int) -> str:

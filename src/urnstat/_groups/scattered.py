@@ -12,7 +12,7 @@ import numpy as np
 
 from urnstat._arrays import Bools, Floats
 from urnstat._groups.evidence import Evidence
-from urnstat._groups.groups import Bound
+from urnstat._groups.groups import RatioCheck
 from urnstat._sources.integers import count_integers
 
 _WEIGHT = 2.0
@@ -30,17 +30,17 @@ _LARGEST_LOG, _LARGEST_LOG_ODDS = 500, 20
 _ROUNDING = 1e-6
 
 
-def scattered_checks(evidence: Evidence) -> Iterator[Bound]:
+def scattered_checks(evidence: Evidence) -> Iterator[RatioCheck]:
     line = evidence.line
     if line.size <= _FEWEST_CELLS:
         return
     expected = evidence.expected(line.masses)
     runs = (expected >= _LEAST_EXPECTED) & (expected <= _MOST_EXPECTED)
-    if not evidence.null.share and (surplus := int(runs.sum()) - _MOST_KINDS) > 0:
+    if not evidence.null.two_samples and (surplus := int(runs.sum()) - _MOST_KINDS) > 0:
         runs &= expected > np.partition(expected[runs], surplus)[surplus]
     if line.copies[runs].sum() > _FEWEST_CELLS:
         log_pvalue = partial(_log_pvalue, evidence, runs)
-        yield Bound(_WEIGHT, "scattered outcomes", "a likelihood ratio", log_pvalue)
+        yield RatioCheck(_WEIGHT, "scattered outcomes", "a likelihood ratio", log_pvalue)
 
 
 def _log_pvalue(evidence: Evidence, runs: Bools) -> float:
@@ -52,8 +52,8 @@ def log_ratio(evidence: Evidence, runs: Bools) -> float:
     null = evidence.null
     masses, counts, copies = _kinds(evidence, runs)
     shifts = _SHIFTS / np.sqrt(masses * null.variance_per_mass)
-    if null.share:
-        trials, chances = masses, null.share + 0 * masses
+    if null.two_samples:
+        trials, chances = masses, null.sampling_fraction + 0 * masses
         log_odds = np.clip(shifts, -_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS)
     else:
         trials, chances = null.samples + 0 * masses, masses
@@ -71,7 +71,7 @@ def _kinds(evidence: Evidence, runs: Bools) -> tuple[Floats, Floats, Floats]:
         counts, tally = line.occupied.profile
         copies = np.append(line.copies - len(line.counts), tally)
         return np.repeat(line.masses, len(copies)), np.append(0.0, counts), copies.astype(float)
-    if evidence.null.share:
+    if evidence.null.two_samples:
         pooled = line.masses[runs].astype(np.int64)
         width = int(pooled.max()) + 1
         keys, tally = count_integers(pooled * width + line.counts[runs])

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from urnstat._groups.evidence import Evidence
-from urnstat._groups.groups import Check, Family
+from urnstat._groups.groups import Check, GroupCheck
 from urnstat._groups.nulls import Draws, Null
 from urnstat._groups.parts import shuffled_items
 from urnstat._groups.ranges import FEW_LABELS
@@ -52,11 +52,11 @@ def _share_beside_groups(evidence: Evidence) -> float:
     null, line = evidence.null, evidence.line
     if line.size <= FEW_CELLS:
         # On well-filled cells the closed form finds one wrong outcome as soon as that outcome's own check.
-        filled = line.masses.min() * null.variance_per_mass * (2 if null.share else 1) >= WELL_FILLED
+        filled = line.masses.min() * null.variance_per_mass * (2 if null.two_samples else 1) >= WELL_FILLED
         return 1.0 if filled else 0.9
     if evidence.outcomes is None and not shuffled_items(line.size):
         return 0.8
-    if null.share:
+    if null.two_samples:
         single = np.count_nonzero(line.masses == 1)
         if (null.whole - single) * _log_rarer(null) + (line.size - single) * math.log(2) > _OUT_OF_REACH:
             return 0.0
@@ -80,11 +80,11 @@ def smallness(evidence: Evidence) -> float:
     One sample on a few outcomes, such as a die's, does not count as small: a shift is not its usual fault.
     """
     null = evidence.null
-    size = null.samples * (1 - null.share) * (2 if null.share else 1)
+    size = null.samples * (1 - null.sampling_fraction) * (2 if null.two_samples else 1)
     if size >= _LARGE:
         return 0.0
     if not has_few_repeats(evidence):
-        size = min(size / _WITH_REPEATS, _LARGE) if null.share else _LARGE
+        size = min(size / _WITH_REPEATS, _LARGE) if null.two_samples else _LARGE
     return min(math.log(_LARGE / size) / math.log(_LARGE / _SMALL), 1.0)
 
 
@@ -95,16 +95,18 @@ def has_few_repeats(evidence: Evidence) -> bool:
         return False
     if isinstance(null, Draws):
         return null.samples**2 / 2 * line.sum_of_squares < _FEW_REPEATS
-    return (line.sum_of_squares - null.whole) * null.share * (1 - null.share) < _FEW_REPEATS / 2
+    return (line.sum_of_squares - null.whole) * null.sampling_fraction * (
+        1 - null.sampling_fraction
+    ) < _FEW_REPEATS / 2
 
 
 def within_reach(null: Null, checks: Iterable[Check]) -> list[Check]:
     """For two samples, takes the weight from each group that is too small to stand out however it splits."""
-    if not null.share:
+    if not null.two_samples:
         return list(checks)
     kept: list[Check] = []
     for check in checks:
-        if isinstance(check, Family):
+        if isinstance(check, GroupCheck):
             live = check.masses > _OUT_OF_REACH / _log_rarer(null)
             if not live.any():
                 continue
@@ -118,4 +120,4 @@ def within_reach(null: Null, checks: Iterable[Check]) -> list[Check]:
 
 def _log_rarer(null: Null) -> float:
     """The log of the chance that a pooled draw is in the smaller sample."""
-    return math.log(min(null.share, 1 - null.share))
+    return math.log(min(null.sampling_fraction, 1 - null.sampling_fraction))

@@ -6,7 +6,7 @@ import numpy as np
 
 from urnstat._arrays import Floats, Ints
 from urnstat._groups.evidence import Evidence, Line
-from urnstat._groups.groups import Family, Group
+from urnstat._groups.groups import Group, GroupCheck
 from urnstat._groups.nulls import Draws, Shuffles
 from urnstat._report import words
 
@@ -18,7 +18,7 @@ _TELLING_VACANCY = 2
 """An empty cell that expects no more than this is no evidence."""
 
 
-def single_checks(evidence: Evidence) -> Iterator[Family]:
+def single_checks(evidence: Evidence) -> Iterator[GroupCheck]:
     """Every outcome, and again, with more weight, those at the ends and the missing values."""
     null, line, outcomes = evidence.null, evidence.line, evidence.outcomes
     yield _against_reference(evidence) if isinstance(null, Draws) else _against_pool(evidence, null)
@@ -26,10 +26,10 @@ def single_checks(evidence: Evidence) -> Iterator[Family]:
         ends = sorted({0, evidence.labelled - 1, line.size - 1})
         masses, counts = np.array([line.cell(end) for end in ends]).T
         weight = 0.7 if outcomes.ordered else 0.2
-        yield Family(weight, masses, counts, 1 / len(ends), lambda i: single_outcome(evidence, ends[i]))
+        yield GroupCheck(weight, masses, counts, 1 / len(ends), lambda i: single_outcome(evidence, ends[i]))
 
 
-def _against_reference(evidence: Evidence) -> Family:
+def _against_reference(evidence: Evidence) -> GroupCheck:
     """Half of the weight goes to all cells alike, and half by probability."""
     line = evidence.line
     means = evidence.expected(line.masses)
@@ -56,7 +56,7 @@ def _against_reference(evidence: Evidence) -> Family:
             return single_outcome(evidence, position)
         return Group("an outcome that never came", lambda at: at == position, span=(position, position))
 
-    return Family(3.0, masses, counts, (masses + 1 / line.size) / 2, group)
+    return GroupCheck(3.0, masses, counts, (masses + 1 / line.size) / 2, group)
 
 
 def _first_vacant(line: Line, run: int) -> int:
@@ -65,15 +65,17 @@ def _first_vacant(line: Line, run: int) -> int:
     return start + int(np.sum(taken == np.arange(len(taken))))
 
 
-def _against_pool(evidence: Evidence, null: Shuffles) -> Family:
+def _against_pool(evidence: Evidence, null: Shuffles) -> GroupCheck:
     """Outcomes too rare ever to be significant get no weight. Each octave of pooled counts gets the same."""
     line = evidence.line
-    kept = np.flatnonzero(line.masses >= np.log(0.05) / np.log(min(null.share, 1 - null.share)))
+    kept = np.flatnonzero(
+        line.masses >= np.log(0.05) / np.log(min(null.sampling_fraction, 1 - null.sampling_fraction))
+    )
     masses: Floats = line.masses[kept]
     octaves = np.frexp(masses)[1]
     sizes = np.bincount(octaves)
     shares = 1 / (sizes[octaves] * np.count_nonzero(sizes))
-    return Family(
+    return GroupCheck(
         3.0, masses, line.counts[kept].astype(float), shares, lambda i: single_outcome(evidence, int(kept[i]))
     )
 

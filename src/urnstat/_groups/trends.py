@@ -7,7 +7,7 @@ from scipy import special
 
 from urnstat._arrays import Floats, Ints
 from urnstat._groups.evidence import Evidence
-from urnstat._groups.groups import Joint
+from urnstat._groups.groups import PartitionCheck
 
 _WEIGHTS = (2.0, 0.8, 0.3, 0.3)
 _FRACTIONS = special.ndtr(np.concatenate([[-np.inf], np.linspace(-2.7, 2.7, 19), [np.inf]]))
@@ -17,7 +17,7 @@ _MOST_RANKED = 48
 _RANK_FRACTIONS = np.linspace(0, 1, 17)
 
 
-def trend_checks(evidence: Evidence, *, ranks: bool) -> list[Joint]:
+def trend_checks(evidence: Evidence, *, ranks: bool) -> list[PartitionCheck]:
     """Neyman's smooth tests: the first four Hermite polynomials in the outcomes' normal scores.
 
     With `ranks` the first is the sum of ranks, as in Wilcoxon's and Mann and Whitney's test.
@@ -40,4 +40,4 @@ def trend_checks(evidence: Evidence, *, ranks: bool) -> list[Joint]:
     if ranks:
         slopes[0] = 2 * ends - masses
     seen = counts.astype(float)
-    return [Joint(weight, masses, seen, row) for weight, row in zip(_WEIGHTS, slopes, strict=True)]
+    return [PartitionCheck(weight, masses, seen, row) for weight, row in zip(_WEIGHTS, slopes, strict=True)]

@@ -10,8 +10,17 @@ import numpy as np
 from urnstat._blas import one_thread
 from urnstat._groups import shares
 from urnstat._groups.evidence import Evidence
-from urnstat._groups.groupings import every_check
-from urnstat._groups.groups import Bound, Check, Family, Joint, Scored, Search, screens, strongest
+from urnstat._groups.groupings import grouping_checks
+from urnstat._groups.groups import (
+    Check,
+    GroupCheck,
+    ObservedStatistic,
+    PartitionCheck,
+    RatioCheck,
+    SearchCheck,
+    screens,
+    strongest,
+)
 from urnstat._groups.nulls import Draws, Null
 from urnstat._hypothesis_tests import routes
 from urnstat._tails import Bracket
@@ -34,14 +43,14 @@ def two_cell_test(evidence: Evidence) -> Bracket:
     return Bracket.at(log_pvalue, method)
 
 
-def default_test(evidence: Evidence, omnibus: Scored, tuned_share: float | None) -> Bracket:
+def default_test(evidence: Evidence, omnibus: ObservedStatistic, tuned_share: float | None) -> Bracket:
     """The least of the p-values, each divided by its weight. `tuned_share` fixes the omnibus score's."""
     share = tuned_share or shares.omnibus_share(evidence)
     if share == 1:
         tail = omnibus.tail() if tuned_share else routes.omnibus_tail(evidence, omnibus, 0.0)
         return _with_part(_NOTHING, tail, 1.0, "omnibus score")
     with one_thread():
-        checks = list(every_check(evidence))
+        checks = list(grouping_checks(evidence))
         weight = sum(check.weight for check in checks)
         share, scale = (share, (1 - share) / weight) if weight else (tuned_share or 1.0, 0.0)
         best = _best_group(evidence.null, checks, scale, _NOTHING)
@@ -55,21 +64,21 @@ def default_test(evidence: Evidence, omnibus: Scored, tuned_share: float | None)
 
 
 def _best_group(null: Null, checks: list[Check], scale: float, best: Bracket) -> Bracket:
-    families = [check for check in checks if isinstance(check, Family)]
+    families = [check for check in checks if isinstance(check, GroupCheck)]
     least = strongest(null, families, scale, min(best.log_high, _WORTH_A_GROUP))
     return Bracket.at(least, "exact check of a group") if least < best.log_high else best
 
 
 def _best_of_the_rest(null: Null, checks: list[Check], scale: float, best: Bracket) -> Bracket:
     """The searches, the bounds, and the one partition that looks most promising."""
-    found: list[Check] = [each for check in checks if isinstance(check, Search) for each in check.find()]
+    found: list[Check] = [each for check in checks if isinstance(check, SearchCheck) for each in check.find()]
     best = _best_group(null, found, scale, best)
     for bound in checks:
-        if isinstance(bound, Bound):
+        if isinstance(bound, RatioCheck):
             best = _with_part(
                 best, Bracket.at(bound.log_pvalue(), bound.method), bound.weight * scale, bound.name
             )
-    joints = [check for check in checks + found if isinstance(check, Joint)]
+    joints = [check for check in checks + found if isinstance(check, PartitionCheck)]
     if not joints:
         return best
     guesses = screens(null, joints)

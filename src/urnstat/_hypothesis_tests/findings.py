@@ -7,8 +7,8 @@ import numpy as np
 from urnstat._arrays import Bools, Floats, Ints
 from urnstat._blas import one_thread
 from urnstat._groups.evidence import Evidence, Line
-from urnstat._groups.groupings import every_check
-from urnstat._groups.groups import Family, Group, Hit, Search, hits
+from urnstat._groups.groupings import grouping_checks
+from urnstat._groups.groups import Group, GroupCheck, Hit, SearchCheck, hits
 from urnstat._groups.singles import single_outcome
 from urnstat._hypothesis_tests.default import two_cell_test
 from urnstat._labels.duplicates import distinct
@@ -51,13 +51,13 @@ def leads(evidence: Evidence, floor: float) -> list[Lead]:
         return []
     if evidence.line.size == 2 and evidence.line.counts.sum() == null.samples:
         return _either_outcome(evidence, floor)
-    checks = [check for check in every_check(evidence) if isinstance(check, Family | Search)]
+    checks = [check for check in grouping_checks(evidence) if isinstance(check, GroupCheck | SearchCheck)]
     if not checks:
         return []
     scale = 1 / sum(check.weight for check in checks)
-    families = [check for check in checks if isinstance(check, Family)]
-    searches = [check for check in checks if isinstance(check, Search)]
-    families += [check for search in searches for check in search.find() if isinstance(check, Family)]
+    families = [check for check in checks if isinstance(check, GroupCheck)]
+    searches = [check for check in checks if isinstance(check, SearchCheck)]
+    families += [check for search in searches for check in search.find() if isinstance(check, GroupCheck)]
     found = hits(null, families, scale * (1 - _SHARPENED_SHARE), _CANDIDATES, LOG_LEVEL)
     # Each family of ranges stands for the family of all ranges on its axis, which is searched near its best.
     sharpened = []
@@ -104,7 +104,7 @@ def explain(evidence: Evidence, candidates: list[Lead]) -> list[Lead]:
     left = np.arange(len(candidates))
     while len(left) and len(chosen) < MOST_FINDINGS:
         ratios = [fitted @ members[i] / null_masses[i] if null_masses[i] else 1.0 for i in left]
-        due = np.minimum(expected[left] * ratios, masses[left] if null.share else np.inf)
+        due = np.minimum(expected[left] * ratios, masses[left] if null.two_samples else np.inf)
         strengths = null.deviance(counts[left], due, masses[left]) + log_weights[left]
         if chosen or possible < 1:
             # A fair part of a group's gap must remain, in the direction in which it will be reported.

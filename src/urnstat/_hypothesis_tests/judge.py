@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 from urnstat._groups.evidence import Evidence
-from urnstat._groups.groups import Scored
+from urnstat._groups.groups import ObservedStatistic
 from urnstat._hypothesis_tests import default
 from urnstat._report import words
 from urnstat._results.result import Finding, Result
@@ -17,7 +17,7 @@ def score_name(statistic: str) -> str:
     return "omnibus" if isinstance(statistic, str) and statistic == "auto" else statistic
 
 
-def tail(evidence: Evidence, name: str, scored: Scored, share: float | None = None) -> Bracket:
+def tail(evidence: Evidence, name: str, scored: ObservedStatistic, share: float | None = None) -> Bracket:
     """The p-value of the test `name`. A `share` fixes the part of the omnibus score in the default test."""
     if evidence.line.size == 1:
         return Bracket(0.0, 0.0, "only one outcome is possible")

@@ -10,9 +10,9 @@ import numpy as np
 
 from urnstat._arrays import Floats, Ints
 from urnstat._errors import InputError, option
-from urnstat._groups.averages import ROUNDING, Term, group_terms, log_total
+from urnstat._groups.e_values import ROUNDING, Term, group_terms, log_total
 from urnstat._groups.evidence import Evidence
-from urnstat._groups.groups import Family, Joint, screens
+from urnstat._groups.groups import GroupCheck, PartitionCheck, screens
 from urnstat._groups.nulls import Null
 from urnstat._hypothesis_tests import findings
 from urnstat._results.finding import LOG_LEVEL
@@ -48,26 +48,26 @@ class AnytimeLook(ABC):
         """How many there are in all."""
 
     @abstractmethod
-    def families(self) -> list[Family]:
+    def families(self) -> list[GroupCheck]:
         """The groups. Each family's weight is its part of the whole average."""
 
     @abstractmethod
-    def parts(self) -> tuple[list[Family], list[float]]:
+    def parts(self) -> tuple[list[GroupCheck], list[float]]:
         """The families that count toward the p-value, and its other terms, each times its weight."""
 
     @abstractmethod
-    def log_averages(self, family: Family, members: Ints) -> Floats:
+    def log_e_values(self, family: GroupCheck, members: Ints) -> Floats:
         """The averages of some of a family's groups."""
 
     @abstractmethod
     def distance(self, error: float) -> tuple[float, float]:
         """Bounds on total variation. With chance `error` at most, they miss it at some look."""
 
-    def _terms(self, families: list[Family]) -> list[Term]:
-        return group_terms(self.evidence.null, families, self.log_averages)
+    def _terms(self, families: list[GroupCheck]) -> list[Term]:
+        return group_terms(self.evidence.null, families, self.log_e_values)
 
     @cached_property
-    def log_average(self) -> float:
+    def log_e_value(self) -> float:
         """A lower bound on the whole average."""
         families, others = self.parts()
         terms = np.array([*others, *(term.log_value for term in self._terms(families))])
@@ -75,7 +75,7 @@ class AnytimeLook(ABC):
 
     @property
     def log_pvalue(self) -> float:
-        return min(-self.log_average, 0.0)
+        return min(-self.log_e_value, 0.0)
 
     def leads(self) -> list[findings.Lead]:
         """The findings, from an average in which the groups share all the weight."""
@@ -96,15 +96,15 @@ class AnytimeLook(ABC):
 
     def result(self, details: Details, **fields: Any) -> Result:
         """The answer, given the `fields` and `details` that do not depend on how it is computed."""
-        return anytime_result(self.log_average, details, samples=self.samples, **fields)
+        return anytime_result(self.log_e_value, details, samples=self.samples, **fields)
 
 
-def anytime_result(log_average: float, details: Details, **fields: Any) -> Result:
+def anytime_result(log_e_value: float, details: Details, **fields: Any) -> Result:
     """The result of a test whose p-value is 1 over an average."""
-    log_pvalue = min(-log_average, 0.0)
+    log_pvalue = min(-log_e_value, 0.0)
     return Result(
         statistic_name="auto",
-        statistic=log_average,
+        statistic=log_e_value,
         log_pvalue=log_pvalue,
         method="average of likelihood ratios",
         anytime=True,
@@ -114,7 +114,7 @@ def anytime_result(log_average: float, details: Details, **fields: Any) -> Resul
     )
 
 
-def promising(null: Null, joints: list[Joint]) -> list[Joint]:
+def promising(null: Null, joints: list[PartitionCheck]) -> list[PartitionCheck]:
     """The few partitions whose averages look largest."""
     guesses = screens(null, joints) - np.log([joint.weight for joint in joints]) if joints else np.zeros(0)
     return [joints[index] for index in np.argsort(guesses)[:_MOST_JOINTS]]

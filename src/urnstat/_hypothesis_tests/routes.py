@@ -10,7 +10,7 @@ import numpy as np
 
 from urnstat._arrays import Floats, Ints
 from urnstat._groups.evidence import Evidence
-from urnstat._groups.groups import Joint, Scored
+from urnstat._groups.groups import ObservedStatistic, PartitionCheck
 from urnstat._groups.nulls import Null
 from urnstat._groups.shares import WELL_FILLED
 from urnstat._tails import Bracket
@@ -36,7 +36,7 @@ _TREND_GROUP_VARIANCE = 20
 _CLOSED_FORM = "chi-squared bound"
 
 
-def omnibus_tail(evidence: Evidence, scored: Scored, enough: float) -> Bracket:
+def omnibus_tail(evidence: Evidence, scored: ObservedStatistic, enough: float) -> Bracket:
     """The p-value of all cells together, or a rough one if its log is above `enough`."""
     null, line = evidence.null, evidence.line
     if line.size <= _MOST_HALVED or 1 < len(line.masses) <= line.size <= _MOST_LISTED:
@@ -48,14 +48,14 @@ def omnibus_tail(evidence: Evidence, scored: Scored, enough: float) -> Bracket:
     return scored.quick_tail(enough)
 
 
-def joint_tail(null: Null, joint: Joint, enough: float, guess: float) -> Bracket:
+def joint_tail(null: Null, joint: PartitionCheck, enough: float, guess: float) -> Bracket:
     """The same for a partition. A trend is taken in the direction that the data show, for one side only."""
     kept = joint.masses > 0
     masses, counts = joint.masses[kept], joint.counts[kept]
     if joint.slopes is None:
         if bracket := _closed_form(null, masses, counts):
             return bracket
-    elif null.samples * (1 - null.share) >= _TREND_VARIANCE:
+    elif null.samples * (1 - null.sampling_fraction) >= _TREND_VARIANCE:
         starts = _pooled_starts(masses * null.variance_per_mass, _TREND_GROUP_VARIANCE)
         if len(starts) > 1:
             rows = np.array([masses, counts, masses * joint.slopes[kept]])
@@ -68,7 +68,7 @@ def _closed_form(null: Null, masses: Floats, counts: Floats | Ints) -> Bracket |
     """None unless nearly all of the mass is in well-filled cells."""
     cells = len(masses)
     # Two samples of one size share a pooled count, so each varies half as much as it would alone.
-    sizes = masses * (null.variance_per_mass * (2 if null.share else 1))
+    sizes = masses * (null.variance_per_mass * (2 if null.two_samples else 1))
     needed = WELL_FILLED if cells <= _MANY_CELLS else _FILLED_ENOUGH if cells <= _MOST_HALVED else _CROWDED
     if sizes.min() < needed:
         sparse = masses[sizes < needed].sum() > _SPARSE_MASS * (null.whole - masses.max())

@@ -10,8 +10,8 @@ import numpy as np
 from scipy import special
 
 from urnstat._arrays import Floats, Ints
-from urnstat._groups.averages import LOG_SIZE_WEIGHTS, ROUNDING, SIZES, plateau
-from urnstat._groups.stakes import Balance
+from urnstat._groups.bets import Balance
+from urnstat._groups.e_values import LOG_SIZE_WEIGHTS, ROUNDING, SIZES, plateau
 from urnstat._intervals.intervals import kuiper_radius
 
 _BLOCK = 2**11

@@ -6,8 +6,8 @@ import numpy as np
 
 from urnstat._arrays import Floats
 from urnstat._groups.evidence import Evidence, subsets
-from urnstat._groups.groupings import every_check
-from urnstat._groups.groups import Family
+from urnstat._groups.groupings import grouping_checks
+from urnstat._groups.groups import GroupCheck
 from urnstat._intervals.group_gaps import sure_gap
 from urnstat._intervals.inequalities import (
     binomial_surplus,
@@ -70,7 +70,9 @@ def _null_surplus(means: Floats, samples: int) -> Floats:
 
 def _from_groups(evidence: Evidence, error: float) -> float:
     """The greatest gap that some checked group is sure to have."""
-    families = [check for check in every_check(evidence) if isinstance(check, Family) and check.power == 1]
+    families = [
+        check for check in grouping_checks(evidence) if isinstance(check, GroupCheck) and check.power == 1
+    ]
     error /= 2 * sum(family.weight for family in families)
     return sure_gap(
         families, evidence.null.samples, error, least_probability, most_probability, _MOST_BOUNDED

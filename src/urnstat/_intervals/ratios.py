@@ -16,7 +16,7 @@ from urnstat._data import Aligned, Placement
 from urnstat._intervals.inequalities import SPLITS, least_probability, least_product, most_probability
 from urnstat._results.ratios import Ratios, quotient
 
-Bound = Callable[[Floats, int, Floats], Floats]
+ProbabilityBound = Callable[[Floats, int, Floats], Floats]
 """From counts, the number of samples and each chance of error, to one end of binomial probabilities."""
 
 _MOST_UNSEEN = 10**5
@@ -24,7 +24,7 @@ _MOST_UNSEEN = 10**5
 
 
 def to_reference(
-    placed: Placement, least: Bound = least_probability, most: Bound = most_probability
+    placed: Placement, least: ProbabilityBound = least_probability, most: ProbabilityBound = most_probability
 ) -> Ratios:
     """The probability of each outcome over the reference's. Blocks of merged outcomes are left out."""
     layout, positions, counts = placed.layout, placed.positions, placed.counts
@@ -52,7 +52,13 @@ def _placed_label(placed: Placement, positions: Ints, impossible: list[Any], mem
 
 
 def _reference_ends(
-    least: Bound, most: Bound, samples: int, cells: int, expected: Floats, counts: Floats, error: float
+    least: ProbabilityBound,
+    most: ProbabilityBound,
+    samples: int,
+    cells: int,
+    expected: Floats,
+    counts: Floats,
+    error: float,
 ) -> tuple[Floats, Floats]:
     """Half of the error goes to all outcomes alike, and half by probability."""
     masses = expected / samples

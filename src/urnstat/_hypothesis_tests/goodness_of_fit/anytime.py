@@ -7,16 +7,16 @@ from functools import cached_property
 import numpy as np
 
 from urnstat._arrays import Floats, Ints
-from urnstat._groups import averages
+from urnstat._groups import e_values
+from urnstat._groups.bets import Balance
 from urnstat._groups.digits import digit_checks
 from urnstat._groups.evidence import subsets
-from urnstat._groups.groupings import every_check
-from urnstat._groups.groups import Family, Joint, Search
+from urnstat._groups.groupings import grouping_checks
+from urnstat._groups.groups import GroupCheck, PartitionCheck, SearchCheck
 from urnstat._groups.nulls import Draws
 from urnstat._groups.periods import period_checks
 from urnstat._groups.shares import FEW_CELLS
 from urnstat._groups.singles import single_checks
-from urnstat._groups.stakes import Balance
 from urnstat._hypothesis_tests.look import MOST_BOUNDED, AnytimeLook, distinct_pairs, promising
 from urnstat._intervals import confidence_sequences as bounds
 from urnstat._intervals.group_gaps import sure_gap
@@ -47,56 +47,56 @@ class OneSampleLook(AnytimeLook):
         size = self.evidence.line.size
         return 0.95 if size <= _VERY_FEW else 0.7 if size <= FEW_CELLS else 0.3
 
-    def _listed(self) -> list[Family | Joint | Search]:
+    def _listed(self) -> list[GroupCheck | PartitionCheck | SearchCheck]:
         """Single outcomes and searches weigh the same at any sample size, and screen by the real one."""
         evidence, outcomes = self.evidence, self.evidence.outcomes
-        checks: list[Family | Joint | Search] = [*single_checks(evidence)]
+        checks: list[GroupCheck | PartitionCheck | SearchCheck] = [*single_checks(evidence)]
         if evidence.line.size > FEW_CELLS:
             # The single outcomes come first there too.
-            fixed = list(every_check(replace(evidence, null=Draws(_HORIZON))))[len(checks) :]
-            checks += [check for check in fixed if isinstance(check, Family | Joint)]
+            fixed = list(grouping_checks(replace(evidence, null=Draws(_HORIZON))))[len(checks) :]
+            checks += [check for check in fixed if isinstance(check, GroupCheck | PartitionCheck)]
             if outcomes and outcomes.integers:
                 real = [*digit_checks(evidence, outcomes), *period_checks(evidence, outcomes)]
-                checks += [check for check in real if isinstance(check, Search)]
+                checks += [check for check in real if isinstance(check, SearchCheck)]
         return checks
 
-    def _checks(self) -> list[Family | Joint]:
+    def _checks(self) -> list[GroupCheck | PartitionCheck]:
         """With their weights as parts of the whole average."""
         listed = self._listed()
         scale = (1 - self._cells_weight) / sum(min(check.weight, _HEAVIEST) for check in listed)
         return [
             replace(found, weight=found.weight * scale * min(_HEAVIEST / check.weight, 1))
             for check in listed
-            for found in (check.find() if isinstance(check, Search) else [check])
+            for found in (check.find() if isinstance(check, SearchCheck) else [check])
         ]
 
-    def families(self) -> list[Family]:
-        return [check for check in self._checks() if isinstance(check, Family)]
+    def families(self) -> list[GroupCheck]:
+        return [check for check in self._checks() if isinstance(check, GroupCheck)]
 
-    def parts(self) -> tuple[list[Family], list[float]]:
+    def parts(self) -> tuple[list[GroupCheck], list[float]]:
         line, null = self.evidence.line, self.evidence.null
         counts, runs, copies = distinct_pairs(line.counts, line.runs)
         cells = 1 / line.sum_of_squares
         masses = line.masses[runs.astype(np.int64)]
-        whole = averages.log_dirichlet_average(counts, masses, copies, cells, focused=line.size <= _VERY_FEW)
+        whole = e_values.log_dirichlet_e_value(counts, masses, copies, cells, focused=line.size <= _VERY_FEW)
         if line.size <= 2:
             return [], [whole]
         checks = self._checks()
-        joints = promising(null, [check for check in checks if isinstance(check, Joint)])
+        joints = promising(null, [check for check in checks if isinstance(check, PartitionCheck)])
         others = [whole + math.log(self._cells_weight), *map(_log_joint, joints)]
-        return [check for check in checks if isinstance(check, Family)], others
+        return [check for check in checks if isinstance(check, GroupCheck)], others
 
     @cached_property
-    def log_average(self) -> float:
-        return math.inf if self._impossible else super().log_average
+    def log_e_value(self) -> float:
+        return math.inf if self._impossible else super().log_e_value
 
-    def log_averages(self, family: Family, members: Ints) -> Floats:
+    def log_e_values(self, family: GroupCheck, members: Ints) -> Floats:
         counts, masses = family.counts[members], family.masses[members]
         if family.power == 1:
-            return averages.log_binomial_average(counts, self.samples, masses)
+            return e_values.log_binomial_e_value(counts, self.samples, masses)
         # These groups were read off the first draw, so it does not count, wherever it fell.
         either = np.clip([counts - 1, counts], 0, self.samples - 1)
-        return averages.log_binomial_average(either, self.samples - 1, masses).min(axis=0)
+        return e_values.log_binomial_e_value(either, self.samples - 1, masses).min(axis=0)
 
     def distance(self, error: float) -> tuple[float, float]:
         line, m, merged = self.evidence.line, self.samples, self.evidence.merged_mass
@@ -128,12 +128,12 @@ class OneSampleLook(AnytimeLook):
         return low, float(observed) + bounds.deviation(balance, error / 2) + merged
 
 
-def _log_joint(joint: Joint) -> float:
+def _log_joint(joint: PartitionCheck) -> float:
     kept = joint.masses > 0
     masses, counts = joint.masses[kept], joint.counts[kept]
     if joint.slopes is not None:
-        return averages.log_trend_average(counts, masses, joint.slopes[kept]) + math.log(joint.weight)
+        return e_values.log_trend_e_value(counts, masses, joint.slopes[kept]) + math.log(joint.weight)
     copies = np.ones(len(masses))
-    return averages.log_dirichlet_average(counts, masses, copies, 1 / float(masses @ masses)) + math.log(
+    return e_values.log_dirichlet_e_value(counts, masses, copies, 1 / float(masses @ masses)) + math.log(
         joint.weight
     )

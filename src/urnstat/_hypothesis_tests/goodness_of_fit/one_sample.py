@@ -12,7 +12,7 @@ from urnstat import _statistics
 from urnstat._arguments import check_fraction
 from urnstat._data import Layout, Placement
 from urnstat._groups.evidence import from_placement
-from urnstat._groups.groups import Scored
+from urnstat._groups.groups import ObservedStatistic
 from urnstat._hypothesis_tests import findings, judge
 from urnstat._hypothesis_tests.goodness_of_fit.anytime import OneSampleLook
 from urnstat._intervals import anytime_ratios as anytime_ratios
@@ -63,7 +63,7 @@ def judge_placement(placed: Placement, *, statistic: str = "auto", epsilon: floa
         epsilon = check_fraction("epsilon", epsilon, 0.05)
     evidence = from_placement(placed)
     score = null_statistic(layout, statistic, placed.total, epsilon)
-    scored = Scored(score, placed.runs, placed.counts, evidence.line.occupied)
+    scored = ObservedStatistic(score, placed.runs, placed.counts, evidence.line.occupied)
     if placed.impossible.total:
         value = _value_if_impossible(placed, statistic)
         bracket = Bracket(-math.inf, -math.inf, "an impossible outcome was seen")

@@ -8,10 +8,10 @@ import numpy as np
 
 from urnstat._arrays import Floats, Ints
 from urnstat._groups import label_groups
+from urnstat._groups.bets import DECISIVE, Stakes
 from urnstat._groups.evidence import subsets
-from urnstat._groups.groups import Family, Joint
+from urnstat._groups.groups import GroupCheck, PartitionCheck
 from urnstat._groups.shares import FEW_CELLS
-from urnstat._groups.stakes import DECISIVE, Stakes
 from urnstat._hypothesis_tests.look import MOST_BOUNDED, AnytimeLook, distinct_pairs, promising
 from urnstat._intervals import confidence_sequences as bounds
 from urnstat._intervals.group_gaps import widest_groups
@@ -34,25 +34,27 @@ class TwoSampleLook(AnytimeLook):
     def _stakes(self) -> Stakes:
         return Stakes.best(*self._sizes, DECISIVE)
 
-    def families(self) -> list[Family]:
-        return [check for check in label_groups.every_check(self.evidence) if isinstance(check, Family)]
+    def families(self) -> list[GroupCheck]:
+        return [
+            check for check in label_groups.grouping_checks(self.evidence) if isinstance(check, GroupCheck)
+        ]
 
-    def parts(self) -> tuple[list[Family], list[float]]:
-        checks = list(label_groups.every_check(self.evidence))
-        labels, *joints = (check for check in checks if isinstance(check, Joint))
+    def parts(self) -> tuple[list[GroupCheck], list[float]]:
+        checks = list(label_groups.grouping_checks(self.evidence))
+        labels, *joints = (check for check in checks if isinstance(check, PartitionCheck))
         others = [self._log_joint(joint) for joint in [labels, *promising(self.evidence.null, joints)]]
-        return [check for check in checks if isinstance(check, Family)], others
+        return [check for check in checks if isinstance(check, GroupCheck)], others
 
-    def log_averages(self, family: Family, members: Ints) -> Floats:
+    def log_e_values(self, family: GroupCheck, members: Ints) -> Floats:
         first = family.counts[members]
-        return self._stakes.log_group_average(first, family.masses[members] - first)
+        return self._stakes.log_group_e_value(first, family.masses[members] - first)
 
-    def _log_joint(self, joint: Joint) -> float:
+    def _log_joint(self, joint: PartitionCheck) -> float:
         # Among n kinds the evidence is a small difference of terms that total about 4 root n.
         kinds = len(joint.masses) ** 2 / (np.count_nonzero(joint.masses > 1) + 1)
         stakes = self._stakes if kinds <= FEW_CELLS else Stakes.best(*self._sizes, DECISIVE + 4 * kinds**0.5)
         pairs = distinct_pairs(joint.counts, joint.masses - joint.counts)
-        return stakes.log_product_average(*pairs) + math.log(joint.weight)
+        return stakes.log_product_e_value(*pairs) + math.log(joint.weight)
 
     def distance(self, error: float) -> tuple[float, float]:
         line, stakes, (a, b) = self.evidence.line, self._stakes, self._sizes

@@ -10,7 +10,7 @@ from urnstat import _intervals as distance
 from urnstat import _statistics
 from urnstat._data import Aligned, align
 from urnstat._groups.evidence import Evidence, from_pair
-from urnstat._groups.groups import Scored
+from urnstat._groups.groups import ObservedStatistic
 from urnstat._hypothesis_tests import findings, judge
 from urnstat._hypothesis_tests.homogeneity import tuned_pair
 from urnstat._hypothesis_tests.homogeneity.anytime import TwoSampleLook
@@ -93,7 +93,7 @@ def judge_aligned(
     return result if epsilon is None else tuned_pair.with_tuning(result, lead, other, epsilon)
 
 
-def pair_scored(evidence: Evidence, name: str) -> Scored:
+def pair_scored(evidence: Evidence, name: str) -> ObservedStatistic:
     """The statistic `name` on two samples. Outcomes with equal pooled counts form one class."""
     pooled = evidence.line.masses.astype(np.int64)
     if pooled.max() > 8 * len(pooled):
@@ -106,7 +106,7 @@ def pair_scored(evidence: Evidence, name: str) -> Scored:
             tally[tally > 0],
         )
     statistic = _statistics.two_sample(judge.score_name(name), copies, distinct, evidence.null.samples)
-    return Scored(statistic, classes, evidence.line.counts)
+    return ObservedStatistic(statistic, classes, evidence.line.counts)
 
 
 def _null_mean(evidence: Evidence, name: str) -> float:

@@ -14,8 +14,8 @@ from urnstat._arrays import Bools, Floats, Ints
 from urnstat._data import Aligned
 from urnstat._data.crosstab import Crosstab
 from urnstat._groups.evidence import Evidence, from_pair
-from urnstat._groups.groupings import every_check
-from urnstat._groups.groups import Family, Joint, hits
+from urnstat._groups.groupings import grouping_checks
+from urnstat._groups.groups import GroupCheck, PartitionCheck, hits
 from urnstat._hypothesis_tests import judge
 from urnstat._hypothesis_tests.homogeneity.two_sample import pair_scored
 from urnstat._hypothesis_tests.independence.screen import MANY_OUTCOMES, Screen, cell_strengths, deviances
@@ -75,11 +75,13 @@ class Contrast:
         """With many outcomes, the two-sample test's own checks and screens see more than `guess` does."""
         if self.table.outcomes.size <= MANY_OUTCOMES:
             return self.guess
-        null, checks = self.evidence.null, list(every_check(self.evidence))
+        null, checks = self.evidence.null, list(grouping_checks(self.evidence))
         scale = _CHECKS_SHARE / sum(check.weight for check in checks)
-        families = [check for check in checks if isinstance(check, Family)]
+        families = [check for check in checks if isinstance(check, GroupCheck)]
         guesses = [hit.log_pvalue for hit in hits(null, families, scale, 1, 0.0)]
-        guesses += [c.screen(null) - math.log(c.weight * scale) for c in checks if isinstance(c, Joint)]
+        guesses += [
+            c.screen(null) - math.log(c.weight * scale) for c in checks if isinstance(c, PartitionCheck)
+        ]
         return min(self.guess, min(guesses, default=0.0) - math.log(self.weight))
 
     @property

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from urnstat._arrays import Floats, Ints
-from urnstat._groups import averages
-from urnstat._groups.averages import log_total, plateau
+from urnstat._groups import e_values
+from urnstat._groups.e_values import log_total, plateau
 from urnstat._hypothesis_tests.per_draw.tally import BINS, CUTS, FLOOR, POWERS, RATES, RunningSums
 from urnstat._report import words
 from urnstat._results.finding import LOG_LEVEL
@@ -177,7 +177,7 @@ def _mass_checks(tally: RunningSums) -> Iterator[Check]:
     shares = 0.85 * is_tail / is_tail.sum() + 0.15 * is_window / is_window.sum()
     lows, highs, shares = lows[shares > 0], highs[shares > 0], shares[shares > 0]
     counts, masses = before[highs] - before[lows], CUTS[highs] - CUTS[lows]
-    terms = averages.log_binomial_average(counts, tally.samples, masses) + np.log(shares)
+    terms = e_values.log_binomial_e_value(counts, tally.samples, masses) + np.log(shares)
     best = int(terms.argmax())
     low, high = CUTS[lows[best]], CUTS[highs[best]]
     observed, expected = counts[best], tally.samples * masses[best]
@@ -204,11 +204,11 @@ def _rank_checks(tally: RunningSums) -> Iterator[Check]:
 def _bin_checks(binned: Floats, label: Any = None) -> Iterator[Check]:
     """One outcome, or each row's likeliest: in all rows, in each range of `BINS`, and bin by bin."""
     rows, draws, expected = binned
-    tilted = averages.log_tilted(draws, rows, np.minimum(expected / np.maximum(rows, 1), 1))
+    tilted = e_values.log_tilted(draws, rows, np.minimum(expected / np.maximum(rows, 1), 1))
     before = np.vstack([np.zeros(tilted.shape[1]), np.cumsum(tilted, axis=0)])
     lows, highs = np.triu_indices(len(BINS), 1)
     is_all = highs - lows == len(rows)
-    terms = log_total(before[highs] - before[lows] + averages.LOG_TILT_WEIGHTS)
+    terms = log_total(before[highs] - before[lows] + e_values.LOG_TILT_WEIGHTS)
     each = terms[highs - lows == 1]
     yield Check(math.log(0.2) + float(np.sum(np.logaddexp(each, 0) - math.log(2))), None)
 
@@ -227,11 +227,11 @@ def _bin_checks(binned: Floats, label: Any = None) -> Iterator[Check]:
 def _total_checks(tally: RunningSums, counts: Ints, labels: Sequence[Any]) -> Iterator[Check]:
     """Each outcome's draws against the sum of its probabilities: one at a time, and all at once."""
     expected = tally.expected
-    yield Check(math.log(0.3) + averages.log_gamma_average(counts, expected, _STRENGTHS), None)
+    yield Check(math.log(0.3) + e_values.log_gamma_e_value(counts, expected, _STRENGTHS), None)
     deviances = counts * np.log((counts + 1e-9) / expected) - counts + expected
     outcomes = np.argsort(deviances)[-_MOST_OUTCOMES:]
     masses = np.minimum(expected[outcomes] / tally.samples, 1)
-    terms = averages.log_binomial_average(counts[outcomes].astype(float), tally.samples, masses)
+    terms = e_values.log_binomial_e_value(counts[outcomes].astype(float), tally.samples, masses)
     terms += math.log(0.7 / tally.width)
     for outcome, term in zip(outcomes.tolist(), terms.tolist(), strict=True):
         label, seen, due = labels[outcome], counts[outcome], expected[outcome]

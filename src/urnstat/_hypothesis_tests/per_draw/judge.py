@@ -9,7 +9,7 @@ import numpy as np
 
 from urnstat._arrays import Floats, Ints
 from urnstat._data import Counts, Distribution, place
-from urnstat._groups.averages import log_total
+from urnstat._groups.e_values import log_total
 from urnstat._hypothesis_tests import judge
 from urnstat._hypothesis_tests.per_draw.checks import Check, every_check
 from urnstat._hypothesis_tests.per_draw.tally import CUTS, SHIFTS, RunningSums
@@ -65,22 +65,22 @@ def per_draw_test(outcomes: Any, probabilities: Any = None, *, logits: Any = Non
 
     counts, labels = np.bincount(tally.drawn, minlength=tally.width), classes or range(tally.width)
     if tally.impossible:
-        log_average, method = math.inf, "an impossible outcome was seen"
+        log_e_value, method = math.inf, "an impossible outcome was seen"
         found = _impossible(np.concatenate(tally.impossible), tally.drawn, labels)
     else:
         checks = list(every_check(tally, counts, labels))
-        log_average = float(log_total(np.array([check.log_value for check in checks]))) - tally.rounding
+        log_e_value = float(log_total(np.array([check.log_value for check in checks]))) - tally.rounding
         method, found = "average of likelihood ratios", _findings(checks, tally.rounding)
     notes = _shift_notes(tally) if found else []
     return Result(
         hypothesis="the stated probabilities",
         statistic_name="auto",
-        statistic=log_average,
+        statistic=log_e_value,
         samples=drawn.size,
         distinct=int(np.count_nonzero(counts)),
-        log_pvalue=min(-log_average, 0.0),
+        log_pvalue=min(-log_e_value, 0.0),
         method=method,
-        _log_low=min(-log_average, 0.0),
+        _log_low=min(-log_e_value, 0.0),
         _details=Details(
             partial(list, found), _NO_DISTANCE, partial(_plot, tally.points), notes=partial(list, notes)
         ),

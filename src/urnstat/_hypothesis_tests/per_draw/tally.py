@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from urnstat._arrays import Floats, Ints
-from urnstat._groups.averages import ROUNDING
+from urnstat._groups.e_values import ROUNDING
 
 FLOOR = -80.0
 """Logits further below their row's largest are raised to this, whose exponential float32 still holds."""

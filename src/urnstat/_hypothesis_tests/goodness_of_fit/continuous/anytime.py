@@ -3,7 +3,7 @@
 from functools import partial
 
 from urnstat._data.quantile_cells import PitValues
-from urnstat._groups.stakes import Balance
+from urnstat._groups.bets import Balance
 from urnstat._hypothesis_tests.goodness_of_fit.continuous import UNSEEN, in_values
 from urnstat._hypothesis_tests.goodness_of_fit.one_sample import judge_look
 from urnstat._intervals import confidence_sequences as bounds

@@ -11,7 +11,7 @@ from scipy import special
 
 from urnstat._data.quantile_cells import PitValues
 from urnstat._groups.evidence import from_placement
-from urnstat._groups.groups import Joint
+from urnstat._groups.groups import PartitionCheck
 from urnstat._results.combining import SideTest
 
 _GROUPS = 64
@@ -37,7 +37,7 @@ def smooth_test(levels: PitValues, enough: float) -> SideTest:
     if len(masses) < 3 or levels.impossible.total:
         return best
     middles = np.cumsum(masses) - masses / 2
-    trends = [Joint(share, masses, counts, score(middles)) for share, score in _TRENDS]
+    trends = [PartitionCheck(share, masses, counts, score(middles)) for share, score in _TRENDS]
     guesses = [trend.screen(null) - math.log(trend.weight) for trend in trends]
     enough = min(enough, best.log_pvalue, math.log(0.5))
     if min(guesses) > enough:

@@ -13,7 +13,7 @@ import numpy as np
 from scipy import special
 
 from urnstat._arrays import Floats, Ints
-from urnstat._groups.groups import Family, leading, log_shares
+from urnstat._groups.groups import GroupCheck, leading, log_shares
 from urnstat._groups.nulls import Null
 
 ROUNDING = 1e-14
@@ -53,12 +53,12 @@ def log_tilted(counts: Floats, trials: Floats | float, masses: Floats) -> Floats
     return counts[..., None] * TILTS - np.asarray(trials)[..., None] * np.log1p(changes)
 
 
-def log_binomial_average(counts: Floats, trials: Floats | float, masses: Floats) -> Floats:
+def log_binomial_e_value(counts: Floats, trials: Floats | float, masses: Floats) -> Floats:
     """The average over all tilts, for each group."""
     return log_total(log_tilted(counts, trials, masses) + LOG_TILT_WEIGHTS)
 
 
-def log_trend_average(counts: Floats, masses: Floats, slopes: Floats) -> float:
+def log_trend_e_value(counts: Floats, masses: Floats, slopes: Floats) -> float:
     """The average over alternatives in which each cell's log probability moves by a multiple of its slope."""
     masses = masses / masses.sum()
     centred = slopes - slopes @ masses
@@ -71,7 +71,7 @@ def log_trend_average(counts: Floats, masses: Floats, slopes: Floats) -> float:
     return float(log_total(steps @ counts - counts.sum() * np.log1p(changes) + LOG_TILT_WEIGHTS))
 
 
-def log_dirichlet_average(
+def log_dirichlet_e_value(
     counts: Floats, masses: Floats, copies: Floats, cells: float, *, focused: bool = False
 ) -> float:
     """The average over Dirichlet distributions round the reference, at strengths that double.
@@ -99,7 +99,7 @@ def log_dirichlet_average(
     return _near_best(terms, len(powers))
 
 
-def log_gamma_average(counts: Ints, expected: Floats, strengths: Floats) -> float:
+def log_gamma_e_value(counts: Ints, expected: Floats, strengths: Floats) -> float:
     """The average over independent gamma factors, of mean 1 and these shapes, on the expected counts."""
     shapes, repeated = strengths[:, None], counts[counts > 1].astype(float)
     terms = np.sum(expected - (shapes + counts) * np.log1p(expected / shapes), axis=1)
@@ -163,12 +163,15 @@ class Term(NamedTuple):
 
     log_value: float
     log_weight: float
-    family: Family
+    family: GroupCheck
     member: int
 
 
 def group_terms(
-    null: Null, families: Sequence[Family], average: Callable[[Family, Ints], Floats], most: int = _MEMBERS
+    null: Null,
+    families: Sequence[GroupCheck],
+    average: Callable[[GroupCheck, Ints], Floats],
+    most: int = _MEMBERS,
 ) -> list[Term]:
     """The terms of the groups that look furthest off. `average` gives those of some members of a family."""
     terms = []

@@ -13,7 +13,7 @@ from functools import cached_property
 import numpy as np
 
 from urnstat._arrays import Floats, Ints
-from urnstat._groups.averages import LOG_TILT_WEIGHTS, SIZES, TILTS, log_total, plateau
+from urnstat._groups.e_values import LOG_TILT_WEIGHTS, SIZES, TILTS, log_total, plateau
 
 DECISIVE = 12.0
 """About the nats that a bet on one group must win."""
@@ -115,7 +115,7 @@ class Stakes:
         draws = np.array([first, second, self.a - first, self.b - second]).T
         return draws @ self._bets[1] + (LOG_BET_WEIGHTS + self.log_weight)
 
-    def log_group_average(self, first: Floats, second: Floats) -> Floats:
+    def log_group_e_value(self, first: Floats, second: Floats) -> Floats:
         """The average of the bets on a group, for each pair of counts."""
         return log_total(self._log_wealth(first, second))
 
@@ -131,7 +131,7 @@ class Stakes:
         surplus = self._log_wealth(first, second) + np.log(errors)[..., None]
         return surplus / (self._bets[0] * self.balance.size)
 
-    def log_product_average(self, first: Floats | Ints, second: Floats | Ints, copies: Floats) -> float:
+    def log_product_e_value(self, first: Floats | Ints, second: Floats | Ints, copies: Floats) -> float:
         """The average over independent stakes on all outcomes, `copies` of which have each pair of counts."""
         stakes, *payoffs = _payoffs(self.low, self.high, self.mix, TILTS)
         # Stakes that average 0 lose least on outcomes that are seen once.
