@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from urnstat._data.totals import find_totals
 from urnstat._labels.integers import Array
 from urnstat._labels.values import plain, show
 
@@ -42,11 +43,6 @@ def holds_columns(table: Mapping[Any, Any]) -> bool:
     return hasattr(first, "__len__") and not isinstance(first, str) and getattr(first, "ndim", 1) > 0
 
 
-def is_total(label: Any) -> bool:
-    """Whether a label is what a pivot table calls its margin."""
-    return str(label).strip().lower() in ("all", "total", "totals", "sum", "grand total")
-
-
 def read_table(table: Any, what: str) -> tuple[Any | None, Array]:
     """The labels and numbers of a mapping or labelled Series. A bare sequence has None for labels."""
     if type(table) is np.ndarray and table.ndim == 1 and table.dtype.kind in "iuf":
@@ -61,11 +57,8 @@ def read_table(table: Any, what: str) -> tuple[Any | None, Array]:
         labels = index.get_level_values(0) if index.nlevels == 1 else index
         labels = labels.to_numpy() if isinstance(labels.dtype, np.dtype) else labels.tolist()
         amounts = read_amounts(table.to_numpy(), what)
-        if len(table) > 2 and is_total(labels[-1]) and np.isclose(amounts[-1], amounts[:-1].sum(), 1e-12, 0):
-            raise ValueError(
-                f"The {what} include their total, as {labels[-1]!r}. Leave it out, or pass "
-                "series.to_dict() if it is an outcome."
-            )
+        if what != "logits":
+            _refuse_total(labels, amounts, what)
         return labels, amounts
     elif isinstance(table, str | bytes | Set) or not hasattr(table, "__iter__") or hasattr(table, "columns"):
         raise TypeError(
@@ -74,6 +67,16 @@ def read_table(table: Any, what: str) -> tuple[Any | None, Array]:
     else:
         labels, values = None, table if hasattr(table, "__len__") else list(table)
     return labels, read_amounts(values, what)
+
+
+def _refuse_total(labels: Any, amounts: Array, what: str) -> None:
+    # pandas' margins are exact and have a name, and value_counts() may well find half of the values missing.
+    for position in find_totals(labels, amounts, exact=True):
+        if len(amounts) > 2 and labels[position]:
+            raise ValueError(
+                f"The {what} include their total, as {labels[position]!r}. Leave it out, or pass "
+                "series.to_dict() if it is an outcome."
+            )
 
 
 def read_amounts(values: Any, what: str) -> Array:

@@ -9,8 +9,9 @@ from urnstat._arrays import Floats, Ints
 from urnstat._data import Counts
 from urnstat._data.counts import MOST_SAMPLES
 from urnstat._data.crosstab import Crosstab, Ranked
-from urnstat._data.inputs import drop_unit_axes, is_instance, is_total, read_amounts, to_array
+from urnstat._data.inputs import drop_unit_axes, is_instance, read_amounts, to_array
 from urnstat._data.outcomes import Listed
+from urnstat._data.totals import find_totals, unlabelled_totals
 from urnstat._labels.chronology import time_orders
 from urnstat._labels.matching import match
 from urnstat._labels.values import Frequencies, objects, plain, show
@@ -18,8 +19,6 @@ from urnstat._sources.counting import count, is_value_counts
 from urnstat._sources.rules import as_counts, as_two_counts
 from urnstat._sources.series import SHORT
 
-_CHANCE_TOTAL = 20
-"""A last line with fewer counts than this is often the sum of the others by chance."""
 _FEWEST_CODES = 8
 """An array of fewer pairs is a table of counts, not a list of samples."""
 _FULL = 0.9
@@ -55,9 +54,10 @@ def as_crosstab(x: Any, y: Any = None) -> Crosstab:
     if not len(table.counts):
         raise ValueError("There are no samples in the table: it is empty. At least one is needed.")
     for side in (table, table.transposed) if y is None else ():
-        for row in np.flatnonzero(2 * side.row_totals == table.total):
-            if is_total(label := side.groups.label(int(row))):
-                raise ValueError(f"The table includes its totals, as {label!r}. Leave them out.")
+        # The missing label is given as 0, since it is an outcome here and never a total.
+        labels = np.append(side.groups.labels, 0) if side.groups.missing else side.groups.labels
+        for row in find_totals(labels, side.row_totals, exact=True):
+            raise ValueError(f"The table includes its totals, as {labels[row]!r}. Leave them out.")
     table = table.trimmed()
     (groups, rows), (outcomes, columns) = map(_in_own_order, (table.groups, table.outcomes), orders)
     if groups is table.groups and outcomes is table.outcomes:
@@ -256,13 +256,7 @@ def _from_grid(data: Any) -> Crosstab:
 
 
 def _refuse_totals(counts: Floats) -> None:
-    totals = [
-        kind
-        for kind, lines in (("row", counts), ("column", counts.T))
-        if len(lines) > 2 and (lines.sum(axis=0) == 2 * lines[-1]).all() and np.count_nonzero(lines[-1]) > 1
-    ]
-    # Where the rows are in proportion, totals change nothing.
-    if totals and counts.sum() >= 2 * _CHANCE_TOTAL / len(totals) and np.linalg.matrix_rank(counts) > 1:
+    if totals := unlabelled_totals(counts):
         raise ValueError(
             f"The last {' and the last '.join(totals)} of the table add up the others, so it seems to "
             f"include its totals. Leave them out. {_AS_COUNTS}."
