@@ -13,6 +13,7 @@ from scipy.special import gammaln, ndtri
 from urnstat._arrays import Floats, Ints
 from urnstat._estimation.sample import Sample, width_ladder
 from urnstat._intervals.inequalities import least_probability, most_probability
+from urnstat._intervals.proportional import raised_lower_bounds
 from urnstat._labels.integers import Array
 
 _OVERLAP = 8
@@ -112,10 +113,8 @@ class Intervals:
         m, several = self.sample.total, np.maximum(counts, 2).astype(float)
         # The binomial tail is at most (mp)^N / N!, which gives a first bound.
         bounds = np.exp((np.log(levels) + gammaln(several + 1) - several * np.log(m)) / (several - 1))
-        bounds = np.where(counts > 1, bounds, 0)
-        for _ in range(2):
-            bounds = least_probability(counts, m, levels * bounds)
-        return bounds
+        first = np.where(counts > 1, bounds, 0)
+        return raised_lower_bounds(first, lambda p: least_probability(counts, m, levels * p), rounds=2)
 
     def _most(self, counts: Ints, levels: Floats) -> Floats:
         """Either a probability is under the plain bound, or its level is at least that bound's."""
