@@ -1,6 +1,6 @@
 """Files into counts.
 
-`source` gets a file's plain bytes. One module for each format makes a `Table` of them, whose rows DuckDB
+`source` gets a file's plain bytes. One module for each format makes a `Format` of them, whose rows DuckDB
 parses at every size. A `Scan` counts those rows, and `DataFile` is the door to all of it.
 """
 

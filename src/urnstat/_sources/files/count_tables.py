@@ -9,16 +9,16 @@ from urnstat._data import Counts
 from urnstat._errors import InputError
 from urnstat._labels.values import plain
 from urnstat._sources.files import strays
+from urnstat._sources.files.format import Format
 from urnstat._sources.files.names import name_key
 from urnstat._sources.files.numbers import read_numbers
 from urnstat._sources.files.scan import Scan
-from urnstat._sources.files.table import Table
 from urnstat._sources.series import COUNT_NAMES, ID_NAMES, TYPICAL_COUNT, counts_or_samples
 
 _MOST_KEYS = 4  # with more columns than these, rows of plain samples are all distinct too
 
 
-def refuse_counts_as_samples(table: Table, chosen: Sequence[int], *, all_distinct: bool) -> None:
+def refuse_counts_as_samples(table: Format, chosen: Sequence[int], *, all_distinct: bool) -> None:
     """Raises if the table lists each outcome once, beside a column that may be its count.
 
     That is a column of whole numbers with a name such as "count" or "n", or with any name if it is the only
@@ -41,7 +41,7 @@ def refuse_counts_as_samples(table: Table, chosen: Sequence[int], *, all_distinc
 
 
 def _holds_counts(
-    table: Table,
+    table: Format,
     chosen: Sequence[int],
     keys: list[int],
     counts: int,

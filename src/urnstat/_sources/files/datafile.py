@@ -14,6 +14,7 @@ from urnstat._labels.values import plain
 from urnstat._sources.files.count_tables import read_grid, refuse_counts_as_samples
 from urnstat._sources.files.delimited import Delimited
 from urnstat._sources.files.engine import CellValues, Database, T, side_by_side
+from urnstat._sources.files.format import Format
 from urnstat._sources.files.names import listed, naming_faults, position, positions
 from urnstat._sources.files.options import Options
 from urnstat._sources.files.parquet import Parquet
@@ -21,7 +22,6 @@ from urnstat._sources.files.records import Records
 from urnstat._sources.files.references import read_weights
 from urnstat._sources.files.scan import CountColumn, Groups, Scan
 from urnstat._sources.files.source import Source
-from urnstat._sources.files.table import Table
 from urnstat._sources.queries import FEW_ROWS
 
 if TYPE_CHECKING:
@@ -179,7 +179,7 @@ class DataFile:
     def _parquet(self) -> Parquet:
         return Parquet(self._database, self._options, self._source)
 
-    def _table(self, wanted: Sequence[str] | None, *, every_name: bool = False, **changes: Any) -> Table:
+    def _table(self, wanted: Sequence[str] | None, *, every_name: bool = False, **changes: Any) -> Format:
         options = replace(self._options, **changes)
         match self._source.format:
             case "parquet":
@@ -194,7 +194,7 @@ class DataFile:
 
     def _choose(
         self, columns: Sequence[str | None], by: str | None, count_column: CountColumn
-    ) -> tuple[Table, list[int], list[int]]:
+    ) -> tuple[Format, list[int], list[int]]:
         """The table, the places of the columns of outcomes, and those of the groups and the counts."""
         others = [str(name) for name in (by, count_column) if name is not None and name is not False]
         wanted = [str(name) for name in columns if name is not None]
@@ -218,12 +218,12 @@ class DataFile:
                 )
         return table, chosen, taken
 
-    def _in_one_query(self, table: Table, columns: Sequence[int], work: Callable[[Scan], T]) -> T:
+    def _in_one_query(self, table: Format, columns: Sequence[int], work: Callable[[Scan], T]) -> T:
         """Work that reads the rows once does so straight from the file."""
         return table.read(columns, lambda rows: work(Scan(table, rows, columns, self.name)))
 
     @contextmanager
-    def _scan(self, table: Table, columns: Sequence[int], *, numbered: bool = False) -> Iterator[Scan]:
+    def _scan(self, table: Format, columns: Sequence[int], *, numbered: bool = False) -> Iterator[Scan]:
         """For work that reads the rows many times, text is parsed into a temporary table."""
         columns = list(dict.fromkeys(columns))
         scan = Scan(table, table.read(columns, str) if table.columnar else "", columns, self.name)

@@ -11,11 +11,11 @@ from typing import Any
 from urnstat._errors import InputError, option
 from urnstat._sources.files import header, strays
 from urnstat._sources.files.engine import CellValues, Database, RefusedError, T, literal, path_literal
+from urnstat._sources.files.format import Format
 from urnstat._sources.files.header import Row
 from urnstat._sources.files.names import listed
 from urnstat._sources.files.options import NO_DELIMITER, Options
 from urnstat._sources.files.source import LONGEST_LINE, Source, lines, whole_lines
-from urnstat._sources.files.table import Table
 
 # In order of precedence: a comma is the likeliest to be part of a value.
 _DELIMITERS = "\t;,|"
@@ -25,7 +25,7 @@ _HEAD_CHARACTERS = 1_000_000
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
 
 
-class Delimited(Table):
+class Delimited(Format):
     """DuckDB's `read_csv` parses every row of data, with the dialect spelled out and its sniffer off.
 
     Python's `csv` only looks at the top of the file for the delimiter and the header, and finds the line

@@ -9,8 +9,8 @@ import numpy as np
 from urnstat._data import Counts
 from urnstat._labels.spelling import MISSING
 from urnstat._sources.files.engine import CellValues, literal
+from urnstat._sources.files.format import Format
 from urnstat._sources.files.names import position
-from urnstat._sources.files.table import Table
 from urnstat._sources.queries import EXACT_FLOATS, FEW_ROWS
 
 _MOST_FETCHED = 2**24
@@ -23,7 +23,7 @@ _TIME_TYPE = re.compile(r"DATE|TIMESTAMP[\w ]*")
 class Expressions:
     """`rows` is SQL for the rows of the table, whose columns are c0, c1 and so on."""
 
-    def __init__(self, table: Table, rows: str, columns: Sequence[int], file_name: str) -> None:
+    def __init__(self, table: Format, rows: str, columns: Sequence[int], file_name: str) -> None:
         self.table, self.rows, self._columns, self._file_name = table, rows, columns, file_name
         self._database = table.database
         self._positions = {table.names[i]: i for i in columns}

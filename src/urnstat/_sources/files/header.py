@@ -6,10 +6,10 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from urnstat._errors import InputError, option
+from urnstat._sources.files.format import notes
 from urnstat._sources.files.names import listed, name_key, quoted
 from urnstat._sources.files.numbers import is_word, looks_numeric
 from urnstat._sources.files.options import Options
-from urnstat._sources.files.table import notes
 
 Row = tuple[int, list[str]]  # a line number and its cells
 

@@ -12,10 +12,10 @@ from urllib.parse import unquote
 from urnstat._errors import InputError
 from urnstat._labels.values import objects
 from urnstat._sources.files.engine import CellValues, Database, RefusedError, T, literal, path_literal
+from urnstat._sources.files.format import Format
 from urnstat._sources.files.options import Options
 from urnstat._sources.files.records import decoded
 from urnstat._sources.files.source import Source
-from urnstat._sources.files.table import Table
 
 _NATIVE = re.compile(r"BOOLEAN|U?(TINYINT|SMALLINT|INTEGER|BIGINT)|FLOAT|DOUBLE|VARCHAR|BLOB|INTERVAL")
 _NESTED = re.compile(r".*\]|(STRUCT|MAP)\(.*", re.DOTALL)
@@ -28,7 +28,7 @@ _LOGGED_TABLES = {
 }
 
 
-class Parquet(Table):
+class Parquet(Format):
     """Values keep their types, but for dates and times, which become ISO text with all their digits."""
 
     columnar = True

@@ -10,15 +10,15 @@ from typing import Any
 from urnstat._errors import InputError, Wording
 from urnstat._labels.values import objects
 from urnstat._sources.files.engine import CellValues, Database, RefusedError, T, literal, path_literal
+from urnstat._sources.files.format import Format
 from urnstat._sources.files.names import listed, quoted
 from urnstat._sources.files.options import Options
 from urnstat._sources.files.source import Source, lines
-from urnstat._sources.files.table import Table
 
 _AS_IT_IS = "compression = 'uncompressed', hive_partitioning = false"
 
 
-class Records(Table):
+class Records(Format):
     """Objects whose keys are the columns, or bare values in one column. A key that a record lacks is missing.
 
     DuckDB's `read_json` parses every record. Python's `json` only finds the line that a message names.

@@ -16,9 +16,9 @@ from urnstat._labels.values import objects, plain
 from urnstat._sources.files import strays
 from urnstat._sources.files.engine import CellValues
 from urnstat._sources.files.expressions import Expressions
+from urnstat._sources.files.format import notes
 from urnstat._sources.files.names import name_key, naming_faults, quoted
 from urnstat._sources.files.numbers import is_word, read_numbers
-from urnstat._sources.files.table import notes
 
 Groups = dict[Any, Counts]
 CountColumn = str | Literal[False] | None

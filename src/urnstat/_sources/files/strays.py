@@ -11,11 +11,11 @@ from typing import Any, NamedTuple
 
 from urnstat._errors import InputError, option
 from urnstat._sources.files.engine import Database, literal
+from urnstat._sources.files.format import notes
 from urnstat._sources.files.header import Heading, filled
 from urnstat._sources.files.names import quoted
 from urnstat._sources.files.numbers import is_word, looks_numeric
 from urnstat._sources.files.options import Options
-from urnstat._sources.files.table import notes
 
 FEW_EMPTY_ROWS = 5
 """Were these missing values, leaving them out would not make a table differ from itself at 0.05."""

@@ -18,11 +18,11 @@ from urnstat._labels.values import objects
 from urnstat._sources.files import header
 from urnstat._sources.files.delimited import Delimited
 from urnstat._sources.files.engine import CellValues, Database
+from urnstat._sources.files.format import notes
 from urnstat._sources.files.names import listed, name_key
 from urnstat._sources.files.numbers import looks_numeric
 from urnstat._sources.files.options import Options
 from urnstat._sources.files.source import Source
-from urnstat._sources.files.table import notes
 
 _LONGEST_NOTES = 30
 _UNSAVED = "\x01formula"  # stands for a formula that was saved without its value

@@ -11,7 +11,7 @@ from urnstat._sources.files.options import Options
 notes = logging.getLogger("urnstat")
 
 
-class Table(ABC):
+class Format(ABC):
     """Rows under named columns. In SQL the columns are c0, c1 and so on, so no query holds a user's name.
 
     Without a header, the names are the positions "1", "2" and so on. A column named "" is no data.
