@@ -11,7 +11,7 @@ from scipy import stats
 from scipy.special import logsumexp
 
 import urnstat as us
-from urnstat._hypothesis_tests.homogeneity.tuned_pair import shares, tuned_test
+from urnstat._hypothesis_tests.homogeneity.tuned_pair import shares, tuned_log_pvalue
 from urnstat._planning.two_sample.planner import two_sample_planner_for
 from urnstat._power import two_binomials
 from urnstat._power.split_transform import _fixed_split, _log_transforms, _splits, _summed, boxes
@@ -40,7 +40,7 @@ def test_the_tuned_parts_are_valid_given_any_pooled_counts(pooled, first):
     tables = compositions(first, len(pooled))
     tables = tables[(tables <= pooled).all(axis=1)]
     chances = stats.multivariate_hypergeom.pmf(tables, pooled, first)
-    pvalues = np.exp([tuned_test(x, pooled - x, 0.3).log_pvalue for x in tables])
+    pvalues = np.exp([tuned_log_pvalue(x, pooled - x, 0.3) for x in tables])
     assert all(chances[pvalues <= p].sum() <= p * (1 + 1e-9) for p in pvalues)
     score = SplitMixture(first, int(pooled.sum()) - first, 0.3, 5.5)
     mean = chances @ np.exp([score.scores(pooled, x).sum() for x in tables])
@@ -251,7 +251,7 @@ def test_the_ratios_are_charged_their_share_and_their_null_mean():
     mean = sum(
         w * math.exp(s.scores(first + second, first).sum() - s.log_null_mean) for s, w in scores.items()
     )
-    assert tuned_test(first, second, 0.3).log_pvalue == pytest.approx(-math.log(0.9 * mean))
+    assert tuned_log_pvalue(first, second, 0.3) == pytest.approx(-math.log(0.9 * mean))
 
 
 def test_the_miss_is_for_a_threshold_that_makes_the_test_reject(monkeypatch):

@@ -8,10 +8,11 @@ from typing import Any, NoReturn
 from urnstat._assertions.drawing import Stream
 from urnstat._assertions.schedule import Schedule
 from urnstat._data import Placement
-from urnstat._hypothesis_tests.goodness_of_fit.serial import serial_test
+from urnstat._hypothesis_tests.goodness_of_fit.serial import serial_part
 from urnstat._report.terminal import progress
-from urnstat._results import Result
-from urnstat._results.combining import SideTest, at_share, with_side_test
+from urnstat._results import Report, Result
+from urnstat._results.building import as_part, at_share, with_parts
+from urnstat._results.combining import Part, combine
 
 
 @dataclass(frozen=True)
@@ -53,8 +54,8 @@ def run(
             alone = seen.test(schedule.epsilon if look is last else None)
             result, level = alone, claim.error * look.share
             if serial:
-                side = _independence(streams, None if claim.tolerance else seen.placed)
-                result = with_side_test(alone, side, serial)
+                side = _independence(streams, None if claim.tolerance else seen.placed, serial)
+                result = with_parts(alone, [as_part(alone, 1 - serial), side])
             result = at_share(result, look.share)
             if seen.broken:
                 _fail(seen.broken, claim, result)
@@ -67,7 +68,7 @@ def run(
             )
             if shown or (decisive and far):
                 _fail(f"{claim.differs}. {chance}", claim, result)
-            if serial and side.log_pvalue <= math.log(level * serial):
+            if serial and side.tail.log_high <= math.log(level * serial):
                 result = replace(result, hypothesis="independent draws")
                 # Too few repeats are also what a source with more outcomes gives.
                 doubt = ", or have more outcomes than the support" if seen.unchecked else ""
@@ -82,25 +83,22 @@ def run(
 def _is_beyond(result: Result, tolerance: float, error: float) -> bool:
     if result.log_pvalue > math.log(error):
         return False
-    ends = result._details.distance
-    return not tolerance or (not isinstance(ends, str) and ends(error)[0] > tolerance)
+    report = Report(result, error)
+    return not tolerance or (report.has_distance and report.interval().low > tolerance)
 
 
-def _independence(streams: Sequence[Stream[Any]], placed: Placement | None) -> SideTest:
-    sides = [serial_test(stream.order(), placed) for stream in streams]
-    if len(sides) == 1:
-        return sides[0]
-    which, side = min(zip(("first", "second"), sides, strict=True), key=lambda pair: pair[1].log_pvalue)
-    cost = math.log(len(sides))
-    findings = tuple(
-        replace(
-            found,
-            description=f"in the {which} sampler, {found.description}",
-            log_pvalue=found.log_pvalue + cost,
-        )
-        for found in side.findings
-    )
-    return replace(side, log_pvalue=side.log_pvalue + cost, findings=findings)
+def _independence(streams: Sequence[Stream[Any]], placed: Placement | None, weight: float) -> Part:
+    if len(streams) == 1:
+        return serial_part(streams[0].order(), placed, weight)
+    parts = []
+    for which, stream in zip(("first", "second"), streams, strict=True):
+        part = serial_part(stream.order(), placed, weight / 2)
+        found = [
+            replace(finding, description=f"in the {which} sampler, {finding.description}")
+            for finding in part.findings()
+        ]
+        parts.append(replace(part, weight=0.5, findings=found.copy))
+    return combine(parts, weight)
 
 
 def _fail(reason: str, claim: Claim, result: Result) -> NoReturn:

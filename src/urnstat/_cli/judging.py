@@ -99,6 +99,7 @@ def judge(
 ) -> int:
     """Prints a result or a table of them with the decision, and gives the exit status."""
     from urnstat._drift import TableResult
+    from urnstat._results import Report
     from urnstat._tails.bracket import from_log
 
     table, decision = isinstance(result, TableResult), _Decision()
@@ -114,7 +115,7 @@ def judge(
         decision.lines.append(f"{'Rejected' if decision.rejected else 'Not rejected'} at alpha = {alpha:g}.")
     text = _table_text if table else _text
     worded = _Worded(
-        lambda: result._to_dict(error),
+        lambda: result._to_dict(error) if table else Report(result, error).to_dict(),
         partial(result.plot, alpha=error),
         lambda: "\n".join(text(result, decision, error)),
     )
@@ -126,8 +127,11 @@ def judge(
 
 
 def _text(result: Any, decision: _Decision, alpha: float) -> list[str]:
+    from urnstat._results import Report
+
+    own = Report(result, alpha)
     if decision.rejected:
-        findings = result._findings_at(alpha)
+        findings = own.findings()
         step = (
             f"Next: look at {findings[0].description}."
             if findings
@@ -136,9 +140,9 @@ def _text(result: Any, decision: _Decision, alpha: float) -> list[str]:
     else:
         step = _MORE_SAMPLES if decision.undecided else "Nothing to do."
     if not decision.claims:
-        return [f"{result._headline(alpha)} {step}", *result._body(alpha)]
+        return [f"{own.headline()} {step}", *own.body()]
     exact = f"Against {result.hypothesis} exactly, p = {words.pvalue(result.log_pvalue)}."
-    return [f"{_sentence(decision.claims)} {step}", exact, *result._body(alpha)]
+    return [f"{_sentence(decision.claims)} {step}", exact, *own.body()]
 
 
 _MORE_SAMPLES = "Next: gather more samples, or allow a wider tolerance."
@@ -165,6 +169,7 @@ def _sentence(claims: list[str]) -> str:
 def _by_distance(decision: _Decision, result: Any, tolerance: float, error: float, *, table: bool) -> None:
     from urnstat._drift import report as tables
     from urnstat._drift.result import Together
+    from urnstat._results import Report
 
     confidence = f"({words.confidence(error)} confidence)"
     if table:
@@ -180,9 +185,9 @@ def _by_distance(decision: _Decision, result: Any, tolerance: float, error: floa
         reason = f" for {words.listing(culprits)} {confidence}" if culprits else f" {confidence}"
         decision.flagged += [key for key in beyond if key not in result.lost]
     else:
-        interval = result._interval(error)
+        interval = Report(result, error).interval()
         verdict = str(interval.verdict(tolerance))
-        reason = f", as the distance is {result._span(error)} {confidence}"
+        reason = f", as the distance is {Report(result, error).interval_words()} {confidence}"
         decision.keys["verdict_distance"] = interval.to_dict()
     decision.rejected, decision.undecided = verdict == "beyond", verdict == "undecided"
     decision.claims.append(f"{verdict}{' at' * decision.undecided} tolerance {tolerance:g}")
@@ -193,8 +198,9 @@ def _by_distance(decision: _Decision, result: Any, tolerance: float, error: floa
 def _by_ratio(decision: _Decision, result: Any, most: float, error: float, *, table: bool) -> None:
     from urnstat._drift.report import name_of
     from urnstat._drift.result import Together
+    from urnstat._results import Report
 
-    found = result._ratio_bounds(error, most) if table else {None: result._ratio_bounds(error, most)}
+    found = result._ratio_bounds(error, most) if table else {None: Report(result, error).ratios(most)}
     beyond = [(key, outcome, ends) for key, own in found.items() for outcome, ends in own.items()]
     decision.rejected |= bool(beyond or (table and result.lost))
     decision.flagged += [key for key, _, _ in beyond]

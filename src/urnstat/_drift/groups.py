@@ -20,7 +20,7 @@ from urnstat._errors import InputError, option
 from urnstat._hypothesis_tests.homogeneity import measurements
 from urnstat._hypothesis_tests.homogeneity.measurements import Test
 from urnstat._labels.matching import match_values
-from urnstat._results.result import Result
+from urnstat._results import Result
 from urnstat._sources.columns import Column, CountedColumn, counted, has_markers, without_markers
 from urnstat._sources.cuts import Stretches, cut
 from urnstat._sources.grouped import GroupedColumn

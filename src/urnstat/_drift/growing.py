@@ -17,9 +17,10 @@ from urnstat._drift.kinds import Reading
 from urnstat._drift.result import TOGETHER_SHARE, TableResult, Together
 from urnstat._errors import InputError, option
 from urnstat._groups.e_values import share_by_arrival
-from urnstat._hypothesis_tests.look import anytime_result
-from urnstat._results.finding import LOG_LEVEL
-from urnstat._results.result import Details, Finding, Result
+from urnstat._results import Details, Finding, Result
+from urnstat._results.building import build_result
+from urnstat._results.combining import Part, e_value_tail
+from urnstat._results.finding import LOG_LEVEL, briefly, located
 from urnstat._sources.columns import Column, counted
 from urnstat._tails.strata import Strata
 
@@ -94,12 +95,13 @@ def stratified_look(
         finding = Finding(
             group.description, int(x.sum()), own.mean, -best.log_value, group.outcomes, int(y.sum())
         )
-        findings.append(replace(finding, _span=group.span, _shares=stratified.standardized(own), _brief=True))
-    return anytime_result(
-        log_e_value,
-        Details(partial(list, findings), stratified.NO_DISTANCE, partial(stratified.plot_pooled, aligned)),
+        findings.append(briefly(located(finding, group.span), stratified.standardized(own)))
+    return build_result(
+        [Part(1.0, e_value_tail(log_e_value), findings.copy)],
+        Details(stratified.NO_DISTANCE, partial(stratified.plot_pooled, aligned)),
         hypothesis=stratified.HYPOTHESIS,
-        samples=int(a.sum() + b.sum()),
-        sample_sizes=(int(a.sum()), int(b.sum())),
+        statistic=log_e_value,
+        samples=(int(a.sum()), int(b.sum())),
+        anytime=True,
         distinct=outcomes.size,
     )

@@ -2,7 +2,7 @@
 
 import math
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -13,7 +13,9 @@ from urnstat._drift.kinds import CATEGORY, IDENTIFIER, MEASUREMENT, TIME, Readin
 from urnstat._hypothesis_tests.homogeneity.measurements import Test, on_cells, on_intervals
 from urnstat._intervals import intervals
 from urnstat._report import words
-from urnstat._results.result import Finding, Result
+from urnstat._results import Finding, Result
+from urnstat._results.building import with_details, with_findings, with_notes
+from urnstat._results.finding import briefly
 from urnstat._sources.queries import ISO_TIME, NOT_POSITIVE, POSITIVE, Form
 
 _ALPHA_SHARES = {CATEGORY: 0.9, MEASUREMENT: 0.9, IDENTIFIER: 0.1, TIME: 1.0}
@@ -91,8 +93,8 @@ def with_examples(result: Result, sides: Sequence[dict[str, Form]]) -> Result:
     ):
         first, second = (_form_words(name, side[name]) for name, side in zip(usual, sides, strict=True))
         notes = [f"The first table has mostly {first}, and the second {second}."]
-    findings = partial(_findings_on_forms, result._details.findings, named)
-    return result._with_details(findings=findings, notes=partial(list, notes), aliases=named)
+    result = with_findings(result, partial(_findings_on_forms, named))
+    return with_details(with_notes(result, notes.copy), aliases=named)
 
 
 def _form_words(name: str, form: Form) -> str:
@@ -103,9 +105,9 @@ def _form_words(name: str, form: Form) -> str:
     return f"values like {words.label(form.least)}"
 
 
-def _findings_on_forms(findings: Callable[[], Sequence[Finding]], named: dict[str, str]) -> list[Finding]:
-    single = (finding for finding in findings() if finding.outcomes)
-    return [replace(f, description=named.get(f.outcomes[0], f.description), _brief=True) for f in single]
+def _findings_on_forms(named: dict[str, str], findings: Sequence[Finding]) -> list[Finding]:
+    single = (finding for finding in findings if finding.outcomes)
+    return [briefly(replace(f, description=named.get(f.outcomes[0], f.description))) for f in single]
 
 
 def _looks_like_codes(aligned: Aligned) -> bool:

@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 from urnstat._drift.kinds import IDENTIFIER, MEASUREMENT, TIME
 from urnstat._drift.result import TableResult, Together
-from urnstat._hypothesis_tests import judge
 from urnstat._report import words
 from urnstat._report.terminal import table
-from urnstat._results.result import EVERY_LOOK
+from urnstat._results import Report
+from urnstat._results.finding import mark_of
+from urnstat._results.report import EVERY_LOOK
 
 if TYPE_CHECKING:
     from urnstat._report.plots import Mark
@@ -86,10 +87,10 @@ def body(
     if len(shown) < len(ranked):
         lines.append(f"... and {len(ranked) - len(shown):,} more, which raise no alarm.")
     for key in flagged[:_MOST_EXPLAINED]:
-        own = result._entries[key].result
-        for finding in own._findings_at(alpha, result._error_of(key, alpha))[:_FINDINGS_EACH]:
+        own = Report(result._entries[key].result, alpha, result._error_of(key, alpha))
+        for finding in own.findings()[:_FINDINGS_EACH]:
             lines.append(f"In {name_of(key)}, {finding.change()}")
-        lines += [f"In {name_of(key)}: {note}" for note in own._details.notes()]
+        lines += [f"In {name_of(key)}: {note}" for note in own.own_notes()]
     if MEASUREMENT in kinds:
         lines.append("A measurement's distance is the most that the share of one interval has moved.")
     if kinds & {TIME, IDENTIFIER}:
@@ -102,9 +103,9 @@ def body(
 def marks(result: TableResult, alpha: float) -> list["Mark"]:
     """For a picture, the first finding of each test that differs, and then the second while there is room."""
     found = [
-        (rank, judge.mark(finding, f"{name_of(key)}: "))
+        (rank, mark_of(finding, f"{name_of(key)}: "))
         for key in differing(result, alpha)[:_MOST_EXPLAINED]
-        for rank, finding in enumerate(result._entries[key].result._findings_at(alpha)[:_FINDINGS_EACH])
+        for rank, finding in enumerate(Report(result._entries[key].result, alpha).findings()[:_FINDINGS_EACH])
     ]
     return [mark for rank, mark in found if not rank or len(found) <= _MOST_EXPLAINED]
 

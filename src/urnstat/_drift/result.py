@@ -15,7 +15,8 @@ from urnstat._drift.kinds import IDENTIFIER, TIME
 from urnstat._errors import InputError, option
 from urnstat._report import words
 from urnstat._report.strict_json import for_json
-from urnstat._results.result import ALPHA, Interval, Result, Verdict
+from urnstat._results import ALPHA, Interval, Report, Result, Verdict
+from urnstat._results.building import at_share
 from urnstat._tails.bracket import from_log
 
 if TYPE_CHECKING:
@@ -147,7 +148,7 @@ class TableResult(Mapping[Any, Result]):
             described[together].append(
                 {"name": for_json(key.column if together else key), "kind": entry.kind}
                 | {"adjusted_pvalue": from_log(self._log_adjusted[key])}
-                | entry.result._to_dict(alpha, self._error_of(key, alpha))
+                | Report(entry.result, alpha, self._error_of(key, alpha)).to_dict()
                 | {"distance": interval and interval.to_dict()}
             )
         return {
@@ -178,12 +179,7 @@ class TableResult(Mapping[Any, Result]):
         (entry, *others), named = self._entries.values(), self.lost or self.new or self._errors
         if others or named or self.unit != "column" or entry.kind in (TIME, IDENTIFIER):
             return self
-        own = entry.result
-        return replace(
-            own,
-            log_pvalue=min(own.log_pvalue - math.log(entry.alpha_share), 0.0),
-            _details=replace(own._details, distance=lambda error: own._ends(error * entry.error_share)),
-        )
+        return at_share(entry.result, entry.alpha_share, entry.error_share)
 
     @cached_property
     def _own(self) -> dict[Any, Entry]:
@@ -219,8 +215,8 @@ class TableResult(Mapping[Any, Result]):
         if error not in self._known_intervals:
             found = self._known_intervals[error] = {}
             for key, entry in self._entries.items():
-                if callable(entry.result._details.distance):
-                    ends = entry.result._interval(self._error_of(key, error))
+                if Report(entry.result).has_distance:
+                    ends = Report(entry.result, self._error_of(key, error)).interval()
                     agrees = self._differs(key, error) or entry.result.statistic_name != "auto"
                     found[key] = replace(ends, low=ends.low if agrees else 0.0, confidence_level=1 - error)
         return self._known_intervals[error]
@@ -254,9 +250,9 @@ class TableResult(Mapping[Any, Result]):
         self, error: float, beyond: float | None = None
     ) -> dict[Any, dict[Any, tuple[float, float]]]:
         return {
-            key: entry.result._ratio_bounds(self._error_of(key, error), beyond)
+            key: Report(entry.result, self._error_of(key, error)).ratios(beyond)
             for key, entry in self._entries.items()
-            if key in self._own or entry.result._details.ratios
+            if key in self._own or Report(entry.result).has_ratios
         }
 
     def __getitem__(self, name: Any) -> Result:

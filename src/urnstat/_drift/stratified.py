@@ -16,10 +16,12 @@ from scipy import special
 from urnstat._arrays import Floats, Ints
 from urnstat._data import Aligned, Outcomes
 from urnstat._groups.evidence import sums
-from urnstat._hypothesis_tests import judge
 from urnstat._report import words
-from urnstat._results.result import ALPHA, Details, Finding, Result
-from urnstat._tails import splits
+from urnstat._results import ALPHA, Annotations, Details, Finding, Result
+from urnstat._results.building import build_result
+from urnstat._results.combining import Part
+from urnstat._results.finding import briefly, located
+from urnstat._tails import Bracket, splits
 from urnstat._tails.strata import Strata
 
 if TYPE_CHECKING:
@@ -62,21 +64,14 @@ def stratified_test(outcomes: Outcomes, first: StratumCounts, second: StratumCou
     squares, log_tail = _all_cells(a, b, min(log_pvalue, _WORTH_A_TAIL) + math.log(share))
     log_pvalue = min(log_pvalue, log_tail - math.log(share))
     aligned = Aligned(outcomes, *(total.astype(np.int64) for total in totals))  # type: ignore[arg-type]
-    return Result(
+    tail = Bracket(-math.inf, log_pvalue, "exact sums of counts within groups")
+    return build_result(
+        [Part(1.0, tail, [finding for finding in findings if finding.pvalue <= ALPHA].copy)],
+        Details(NO_DISTANCE, partial(plot_pooled, aligned)),
         hypothesis=HYPOTHESIS,
-        statistic_name="auto",
         statistic=squares,
-        samples=int(a.sum() + b.sum()),
-        sample_sizes=(int(a.sum()), int(b.sum())),
+        samples=(int(a.sum()), int(b.sum())),
         distinct=outcomes.size,
-        log_pvalue=log_pvalue,
-        method="exact sums of counts within groups",
-        _log_low=-math.inf,
-        _details=Details(
-            findings=partial(list, [finding for finding in findings if finding.pvalue <= ALPHA]),
-            distance=NO_DISTANCE,
-            plot=partial(plot_pooled, aligned),
-        ),
     )
 
 
@@ -133,19 +128,11 @@ def _findings(outcomes: Outcomes, cells: Ints, a: Floats, b: Floats, sets: list[
         inside = np.flatnonzero((cells >= chosen.first) & (cells <= chosen.last))
         description, labels = _describe(outcomes, inside)
         observed, log_pvalue = int(own.counts.sum()), min(own.log_tail() + math.log(2 / chosen.weight), 0.0)
-        found.append(
-            Finding(
-                description,
-                observed,
-                own.mean,
-                log_pvalue,
-                labels,
-                int(own.marked.sum()) - observed,
-                _span=(int(inside[0]), int(inside[-1])) if np.ptp(inside) < len(inside) else None,
-                _shares=standardized(own),
-                _brief=True,
-            )
+        finding = Finding(
+            description, observed, own.mean, log_pvalue, labels, int(own.marked.sum()) - observed
         )
+        span = (int(inside[0]), int(inside[-1])) if np.ptp(inside) < len(inside) else None
+        found.append(briefly(located(finding, span), standardized(own)))
     return sorted(found, key=lambda finding: finding.log_pvalue)
 
 
@@ -189,16 +176,16 @@ def _all_cells(a: Floats, b: Floats, enough: float) -> tuple[float, float]:
     return squares, splits.log_chi_squared_tail(float(scores @ scores), len(nodes))
 
 
-def plot_pooled(aligned: Aligned, result: Result, alpha: float, ax: "Axes | None") -> "Axes":
+def plot_pooled(aligned: Aligned, said: Annotations, ax: "Axes | None") -> "Axes":
     from urnstat._report.plots import plot_pair
 
     # Pooled counts also move with the mix of groups, so their residuals would mislead.
-    title = f"{judge.title(result, alpha)}\nThe bars pool all groups, and the findings compare within them."
+    title = f"{said.title}\nThe bars pool all groups, and the findings compare within them."
     return plot_pair(
         aligned,
-        judge.marks(result, alpha),
+        said.marks,
         title=title,
-        aliases=result._details.aliases,
+        aliases=said.aliases,
         residuals=False,
         ax=ax,
     )

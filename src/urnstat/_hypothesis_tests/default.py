@@ -4,6 +4,8 @@ docs/proofs/default-test.md shows why it is valid.
 """
 
 import math
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -23,15 +25,12 @@ from urnstat._groups.groups import (
 )
 from urnstat._groups.nulls import Draws, Null
 from urnstat._hypothesis_tests import routes
+from urnstat._results.combining import Part, ScreenedPart, adjusted, check_total, combine, log_weights
 from urnstat._tails import Bracket
-from urnstat._tails.bracket import lesser
 
-_DECIDED = -100.0
-"""Below this log p-value, no decision can hang on one more tail."""
-_WORTH_A_GROUP = math.log(0.5)
-_WORTH_A_JOINT = math.log(0.15)
-"""A part whose weighted p-value seems to be above these is passed over."""
-_NOTHING = Bracket.at(0.0, "no part of the default test stands out")
+_WORTH_A_GROUP = 0.5
+_WORTH_A_PARTITION = 0.15
+"""A check whose adjusted p-value seems to be above these is passed over."""
 
 
 def two_cell_test(evidence: Evidence) -> Bracket:
@@ -44,54 +43,84 @@ def two_cell_test(evidence: Evidence) -> Bracket:
 
 
 def default_test(evidence: Evidence, omnibus: ObservedStatistic, tuned_share: float | None) -> Bracket:
-    """The least of the p-values, each divided by its weight. `tuned_share` fixes the omnibus score's."""
+    """The p-value. `tuned_share` fixes the weight of the omnibus score."""
     share = tuned_share or shares.omnibus_share(evidence)
     if share == 1:
-        tail = omnibus.tail() if tuned_share else routes.omnibus_tail(evidence, omnibus, 0.0)
-        return _with_part(_NOTHING, tail, 1.0, "omnibus score")
+        return combine([_omnibus_part(evidence, omnibus, 1.0, tuned=tuned_share is not None)]).tail
     with one_thread():
-        checks = list(grouping_checks(evidence))
-        weight = sum(check.weight for check in checks)
-        share, scale = (share, (1 - share) / weight) if weight else (tuned_share or 1.0, 0.0)
-        best = _best_group(evidence.null, checks, scale, _NOTHING)
-        if tuned_share:
-            # A plan's miss bound counts on this tail, so it is never cut short.
-            best = _with_part(best, omnibus.tail(), share, "omnibus score")
-        elif share and best.log_high > _DECIDED:
-            tail = routes.omnibus_tail(evidence, omnibus, best.log_high + math.log(share))
-            best = _with_part(best, tail, share, "omnibus score")
-        return best if best.log_high < _DECIDED else _best_of_the_rest(evidence.null, checks, scale, best)
+        return combine(default_parts(evidence, omnibus, share, tuned=tuned_share is not None)).tail
 
 
-def _best_group(null: Null, checks: list[Check], scale: float, best: Bracket) -> Bracket:
-    families = [check for check in checks if isinstance(check, GroupCheck)]
-    least = strongest(null, families, scale, min(best.log_high, _WORTH_A_GROUP))
-    return Bracket.at(least, "exact check of a group") if least < best.log_high else best
+def default_parts(
+    evidence: Evidence, omnibus: ObservedStatistic, share: float, *, tuned: bool
+) -> list[Part | ScreenedPart]:
+    """The omnibus score gets `share`, and the checks the rest. The cheapest parts come first."""
+    null, checks = evidence.null, [check for check in grouping_checks(evidence) if check.weight]
+    if not checks:
+        return [_omnibus_part(evidence, omnibus, share if tuned else 1.0, tuned=tuned)]
+    scale = (1 - share) / sum(check.weight for check in checks)
+
+    def best_of(find: Callable[[], Sequence[Check]], claim: float) -> ScreenedPart:
+        return ScreenedPart(claim * scale, partial(_best_check, null, find, claim, claim * scale))
+
+    groups = [check for check in checks if isinstance(check, GroupCheck)]
+    partitions = [check for check in checks if isinstance(check, PartitionCheck)]
+    parts = [
+        best_of(groups.copy, sum(check.weight for check in groups)),
+        _omnibus_part(evidence, omnibus, share, tuned=tuned),
+    ]
+    for check in checks:
+        if isinstance(check, SearchCheck):
+            parts.append(best_of(check.find, check.weight))
+        elif isinstance(check, RatioCheck):
+            parts.append(ScreenedPart(check.weight * scale, partial(_ratio_tail, check)))
+    return [*parts, best_of(partitions.copy, sum(check.weight for check in partitions))]
 
 
-def _best_of_the_rest(null: Null, checks: list[Check], scale: float, best: Bracket) -> Bracket:
-    """The searches, the bounds, and the one partition that looks most promising."""
-    found: list[Check] = [each for check in checks if isinstance(check, SearchCheck) for each in check.find()]
-    best = _best_group(null, found, scale, best)
-    for bound in checks:
-        if isinstance(bound, RatioCheck):
-            best = _with_part(
-                best, Bracket.at(bound.log_pvalue(), bound.method), bound.weight * scale, bound.name
-            )
-    joints = [check for check in checks + found if isinstance(check, PartitionCheck)]
-    if not joints:
-        return best
-    guesses = screens(null, joints)
-    weighted = guesses - np.log([joint.weight * scale for joint in joints])
+def _omnibus_part(
+    evidence: Evidence, omnibus: ObservedStatistic, weight: float, *, tuned: bool
+) -> Part | ScreenedPart:
+    """A plan's miss bound counts on the tuned score's tail, so that one is never cut short."""
+    if tuned:
+        return Part(weight, adjusted(omnibus.tail(), 1.0, "omnibus score"))
+    return ScreenedPart(
+        weight, lambda enough: adjusted(routes.omnibus_tail(evidence, omnibus, enough), 1.0, "omnibus score")
+    )
+
+
+def _ratio_tail(check: RatioCheck, enough: float) -> Bracket:
+    return Bracket.at(check.log_pvalue(), f"{check.name}, by {check.method}")
+
+
+def _best_check(
+    null: Null, find: Callable[[], Sequence[Check]], claim: float, weight: float, enough: float
+) -> Bracket | None:
+    """The p-value of checks whose weights total `claim` at most, and which have `weight` in the test."""
+    checks = find()
+    check_total([check.weight / claim for check in checks])
+    groups = [check for check in checks if isinstance(check, GroupCheck)]
+    partitions = [check for check in checks if isinstance(check, PartitionCheck)]
+    best = None
+    least = strongest(null, groups, 1 / claim, min(enough, math.log(_WORTH_A_GROUP * weight)))
+    if least < enough:
+        best, enough = Bracket.at(least, "exact check of a group"), least
+    tail = best_partition(null, partitions, claim, enough, worth=_WORTH_A_PARTITION * weight)
+    return tail if tail is not None and (best is None or tail.log_high < enough) else best
+
+
+def best_partition(
+    null: Null, partitions: Sequence[PartitionCheck], claim: float, enough: float, *, worth: float
+) -> Bracket | None:
+    """The adjusted tail of the one that looks most promising, if it seems to be below `worth`."""
+    if not partitions:
+        return None
+    guesses = screens(null, partitions)
+    weighted = guesses - log_weights([partition.weight / claim for partition in partitions])
     index = int(np.argmin(weighted))
-    if weighted[index] > min(best.log_high, _WORTH_A_JOINT):
-        return best
-    joint = joints[index]
-    name, sides = ("omnibus score of groups", 1) if joint.slopes is None else ("trend", 2)
-    weight = joint.weight * scale / sides
-    tail = routes.joint_tail(null, joint, best.log_high + math.log(weight), float(guesses[index]))
-    return _with_part(best, tail, weight, name)
-
-
-def _with_part(best: Bracket, tail: Bracket, weight: float, name: str) -> Bracket:
-    return lesser(best, tail, weight, f"{name}, by {tail.method}")
+    if weighted[index] > min(enough, math.log(worth)):
+        return None
+    partition = partitions[index]
+    name, sides = ("omnibus score of groups", 1) if partition.slopes is None else ("trend", 2)
+    weight = partition.weight / claim / sides
+    tail = routes.joint_tail(null, partition, enough + math.log(weight), float(guesses[index]))
+    return adjusted(tail, weight, name)

@@ -5,7 +5,7 @@ of a hypergeometric. So the parameter drops out, and each check is a tail of a s
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from numbers import Integral
@@ -18,11 +18,11 @@ from urnstat._arguments import check_choice
 from urnstat._arrays import Floats, Ints
 from urnstat._data import Counts, Distribution, place
 from urnstat._errors import InputError, Wording, option
-from urnstat._hypothesis_tests import judge
 from urnstat._labels.values import integers_among, show
 from urnstat._report import words
-from urnstat._results.finding import LOG_LEVEL
-from urnstat._results.result import Details, Finding, Result
+from urnstat._results import Annotations, Details, Finding, Result
+from urnstat._results.building import build_result, with_notes
+from urnstat._results.combining import Part, adjusted, check_total, combine
 from urnstat._sources.counting import is_value_counts
 from urnstat._sources.rules import as_counts, refuse_histogram
 from urnstat._tails import Bracket, Cells, hypergeometric, lower_tail, multinomial, single, upper_tail
@@ -59,20 +59,15 @@ def family_test(data: Any, family: str, *, trials: int | None = None, statistic:
     check_choice("statistic", statistic, ("auto", "dispersion"))
     sample = _read(data, _check_family(family, trials))
     if sample.is_settled:
-        bracket = Bracket(0.0, 0.0, "the sum leaves nothing to test")
+        parts = [Part(1.0, Bracket(0.0, 0.0, "the sum leaves nothing to test"))]
     elif statistic == "dispersion":
-        bracket = upper_tail(sample.cells, sample.pairs, sample.observed(sample.pairs))
+        tail = upper_tail(sample.cells, sample.pairs, sample.observed(sample.pairs))
+        parts = [Part(1.0, tail, partial(_default_findings, sample))]
     else:
-        bracket = min((tail for tail, _ in _parts(sample)), key=lambda tail: tail.log_high)
-    details = Details(
-        findings=partial(_findings, sample, judge.floor(statistic, bracket)),
-        distance=_NO_DISTANCE,
-        plot=partial(_plot, sample),
-        null_mean=partial(_null_dispersion, sample),
-        notes=partial(_notes, sample),
-    )
-    return Result._of(
-        bracket,
+        parts = list(_parts(sample))
+    details = Details(_NO_DISTANCE, partial(_plot, sample), null_mean=partial(_null_dispersion, sample))
+    result = build_result(
+        parts,
         details,
         hypothesis=f"a binomial distribution of {words.counted(trials, 'trial')}"
         if trials
@@ -82,6 +77,7 @@ def family_test(data: Any, family: str, *, trials: int | None = None, statistic:
         samples=sample.size,
         distinct=len(sample.values),
     )
+    return with_notes(result, partial(_notes, sample))
 
 
 def _check_family(family: object, trials: object) -> int | None:
@@ -218,15 +214,15 @@ def _is_zero(_: Ints, counts: Ints) -> Floats:
     return (counts == 0).astype(float)
 
 
-def _parts(sample: _Sample) -> Iterator[tuple[Bracket, Finding]]:
-    """Each part that leans the way of its fault: its p-value over its weight, and what it would report."""
+def _parts(sample: _Sample) -> Iterator[Part]:
+    """Each part that leans the way of its fault. The others count as p = 1."""
+    check_total([_WIDE, _NARROW, _ZEROS, _OUTLIER])
 
     def part(
         fault: str, weight: float, tail: Bracket, detail: str, seen: float, due: float, *value: int
-    ) -> tuple[Bracket, Finding]:
-        low, high = (min(end - math.log(weight), 0.0) for end in (tail.log_low, tail.log_high))
-        finding = Finding(f"{fault} for {sample.fitted}{detail}", round(seen), due, high, value)
-        return Bracket(low, high, f"{fault}, by {tail.method}", tail.tight or low == 0), finding
+    ) -> Part:
+        finding = Finding(f"{fault} for {sample.fitted}{detail}", round(seen), due, tail.log_high, value)
+        return Part(weight, adjusted(tail, 1.0, fault), [finding].copy)
 
     centre, due = round(sample.mean), _null_dispersion(sample) * sample.variance
     shift = sample.size * (sample.mean - centre) ** 2
@@ -257,11 +253,8 @@ def _parts(sample: _Sample) -> Iterator[tuple[Bracket, Finding]]:
     yield part("too large a value", _OUTLIER, tail, detail, sample.counts[-1], math.exp(log_due), largest)
 
 
-def _findings(sample: _Sample, floor: float) -> list[Finding]:
-    if sample.is_settled or floor > LOG_LEVEL:
-        return []
-    found = [finding for _, finding in _parts(sample) if finding.log_pvalue <= LOG_LEVEL]
-    return sorted(found, key=lambda finding: finding.log_pvalue)
+def _default_findings(sample: _Sample) -> Sequence[Finding]:
+    return combine(list(_parts(sample))).findings()
 
 
 def _notes(sample: _Sample) -> list[str]:
@@ -270,7 +263,7 @@ def _notes(sample: _Sample) -> list[str]:
     return [f"The best fit is {sample.fitted}, with variance {fitted}. The sample's is {own}."]
 
 
-def _plot(sample: _Sample, result: Result, alpha: float, ax: "Axes | None") -> "Axes":
+def _plot(sample: _Sample, said: Annotations, ax: "Axes | None") -> "Axes":
     from scipy import stats
 
     from urnstat._report.plots import plot_fit
@@ -282,9 +275,7 @@ def _plot(sample: _Sample, result: Result, alpha: float, ax: "Axes | None") -> "
     )
     placed = place(Counts._of(sample.values, sample.counts), Distribution(law))
     marks = []
-    for finding in result._findings_at(alpha):
+    for finding, mark in zip(said.findings, said.marks, strict=True):
         cell = placed.layout.outcomes.locate(np.array(finding.outcomes, dtype=object))[0].tolist()
-        marks.append(judge.mark(finding)._replace(span=(cell[0], cell[0]) if cell else None))
-    return plot_fit(
-        placed, marks, title=f"{judge.title(result, alpha)}\nBest fit {sample.fitted}", name="value", ax=ax
-    )
+        marks.append(mark._replace(span=(cell[0], cell[0]) if cell else None))
+    return plot_fit(placed, marks, title=f"{said.title}\nBest fit {sample.fitted}", name="value", ax=ax)

@@ -4,7 +4,6 @@ import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,6 @@ from urnstat._groups.groups import GroupCheck, PartitionCheck, screens
 from urnstat._groups.nulls import Null
 from urnstat._hypothesis_tests import findings
 from urnstat._results.finding import LOG_LEVEL
-from urnstat._results.result import Details, Result
 
 _MOST_JOINTS = 4
 _FEW_PAIRS = 64
@@ -93,25 +91,6 @@ class AnytimeLook(ABC):
                 count, mass = int(family.counts[member]), float(family.masses[member])
                 leads.append(findings.Lead(family.group(member), count, mass, log_pvalue, term.log_weight))
         return findings.explain(self.evidence, leads) if leads else []
-
-    def result(self, details: Details, **fields: Any) -> Result:
-        """The answer, given the `fields` and `details` that do not depend on how it is computed."""
-        return anytime_result(self.log_e_value, details, samples=self.samples, **fields)
-
-
-def anytime_result(log_e_value: float, details: Details, **fields: Any) -> Result:
-    """The result of a test whose p-value is 1 over an average."""
-    log_pvalue = min(-log_e_value, 0.0)
-    return Result(
-        statistic_name="auto",
-        statistic=log_e_value,
-        log_pvalue=log_pvalue,
-        method="average of likelihood ratios",
-        anytime=True,
-        _log_low=log_pvalue,
-        _details=details,
-        **fields,
-    )
 
 
 def promising(null: Null, joints: list[PartitionCheck]) -> list[PartitionCheck]:

@@ -1,89 +1,184 @@
-"""Dividing alpha among several tests, or several looks, of the same draws: weighted Bonferroni."""
+"""The one place that divides alpha.
+
+A test is a list of parts with weights that total at most 1, and that do not depend on the counts.
+
+- P-values are joined by weighted Bonferroni, min P_j / w_j. Under the null hypothesis that is at most a with
+  chance at most the sum of w_j a, however the parts depend on each other.
+- E-values are joined by their weighted sum, whose mean is at most 1. One over it is a p-value.
+
+Every function here checks the total, so a test that overspends fails at once, on any data.
+"""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
 
 from urnstat._arrays import Floats
-from urnstat._results.finding import LOG_LEVEL, MOST_FINDINGS
-from urnstat._results.ratios import Ratios
-from urnstat._results.result import Finding, Result
+from urnstat._results.finding import LOG_LEVEL, MOST_FINDINGS, Finding
+from urnstat._tails.bracket import Bracket
+
+_ROUNDING = 1e-9
+"""Weights that should total 1 may exceed it by this much in floating point."""
+_DECIDED = -100.0
+"""Below this log p-value no decision can hang on one more tail, so screened parts are passed over."""
+NOTHING_STANDS_OUT = Bracket(0.0, 0.0, "no part of the default test stands out")
 
 
 @dataclass(frozen=True)
-class SideTest:
-    """A further test of a result's null hypothesis."""
+class Part:
+    """A test of the null hypothesis. Its p-value and findings are valid on their own, before the weight."""
 
-    log_pvalue: float
-    method: str
-    findings: tuple[Finding, ...] = ()
-    note: str = ""
-    """Ends the summary, if there are findings."""
+    weight: float
+    tail: Bracket
+    findings: Callable[[], Sequence[Finding]] = tuple
+    notes: Callable[[], Sequence[str]] = tuple
+    """Sentences that end the summary."""
     about_distance: bool = True
-    """False if it tests the order of the draws, and not their distribution."""
+    """False if it tests the order of the draws, so that a small p-value does not rule out distance 0."""
 
 
-def at_share(result: Result, share: float) -> Result:
-    """`result` as one of several: its p-value, findings and bounds get this share of their error."""
-    cost, details = -math.log(share), result._details
-    distance = details.distance
-    return replace(
-        result,
-        log_pvalue=min(result.log_pvalue + cost, 0.0),
-        _log_low=min(result._log_low + cost, 0.0),
-        _details=replace(
-            details,
-            findings=partial(_dearer, details.findings, cost),
-            distance=distance if isinstance(distance, str) else partial(_wider, distance, share),
-            ratios=details.ratios and partial(_wider_ratios, details.ratios, share),
-        ),
-    )
+@dataclass(frozen=True)
+class ScreenedPart:
+    """A part whose tail is costly, and is computed only if it may be the least. If not, it counts as 1."""
+
+    weight: float
+    tail: Callable[[float], Bracket | None]
+    """From the log p-value that it must get below to matter. It may give None, or a rough top, above that."""
 
 
-def with_side_test(result: Result, side: SideTest, share: float) -> Result:
-    """Gives `share` of alpha to `side`, and the rest to `result`. Its bounds stay as they are."""
-    own = at_share(result, 1 - share)
-    log_pvalue = side.log_pvalue - math.log(share)
-    found = _dearer(lambda: side.findings, -math.log(share))
-    noted = with_note(result, side.note) if found and side.note else result
-    details = replace(noted._details, findings=partial(_together, found, own._details.findings))
-    if log_pvalue >= own.log_pvalue:
-        return replace(own, _log_low=min(own._log_low, log_pvalue), _details=details)
-    low, details = min(own._log_low, log_pvalue), replace(details, about_distance=side.about_distance)
-    return replace(own, log_pvalue=log_pvalue, _log_low=low, method=side.method, tight=True, _details=details)
+@dataclass(frozen=True)
+class EValuePart:
+    """A statistic whose mean is at most 1 under the null hypothesis."""
+
+    weight: float
+    log_value: float
+    finding: Callable[[float], Finding] | None = None
+    """What it would tell the user, given its adjusted log p-value."""
+
+    @property
+    def log_weighted(self) -> float:
+        return self.log_value + math.log(self.weight)
 
 
-def with_note(result: Result, note: str) -> Result:
-    """`result` with one more sentence at the end of its summary."""
-    return result._with_details(notes=partial(_noted, result._details.notes, note))
+AnyPart = TypeVar("AnyPart", bound=Part | ScreenedPart | EValuePart)
 
 
-def _dearer(findings: Callable[[], Sequence[Finding]], cost: float) -> list[Finding]:
-    raised = [replace(finding, log_pvalue=finding.log_pvalue + cost) for finding in findings()]
-    return [finding for finding in raised if finding.log_pvalue <= LOG_LEVEL]
+def check_total(weights: ArrayLike, copies: ArrayLike = 1) -> None:
+    """Raises unless the weights, each taken `copies` times, total at most 1."""
+    if isinstance(weights, list) and isinstance(copies, int):
+        total, least = sum(weights) * copies, min(weights, default=0)  # far quicker for a few parts
+    else:
+        total, least = float(np.sum(np.multiply(weights, copies))), np.min(weights, initial=0)
+    if not (least >= 0 and total <= 1 + _ROUNDING):
+        raise RuntimeError(f"The parts of a test take {total:.6g} of its alpha. This is a fault in urnstat.")
 
 
-def _wider(
-    distance: Callable[[float], tuple[float, float]], share: float, error: float
-) -> tuple[float, float]:
-    return distance(error * share)
+def in_proportion(claims: Sequence[float], whole: float = 1.0) -> list[float]:
+    """Weights that total `whole`, in proportion to the claims."""
+    total = sum(claims)
+    return [whole * claim / total for claim in claims]
 
 
-def _wider_ratios(ratios: Callable[[], Ratios], share: float) -> Ratios:
-    found = ratios()
-    return replace(found, ends=partial(_wider_ends, found.ends, share))
+def divide(error: float, weights: Sequence[float]) -> list[float]:
+    """The chance of error of each of several bounds or looks, so that they hold all together."""
+    check_total(list(weights))
+    return [error * weight for weight in weights]
 
 
-def _wider_ends(
-    ends: Callable[..., tuple[Floats, Floats]], share: float, bases: Floats, counts: Floats, error: float
-) -> tuple[Floats, Floats]:
-    return ends(bases, counts, error * share)
+def log_weights(weights: ArrayLike, copies: ArrayLike = 1) -> Floats:
+    """For many tests of one kind: what to take from each log p-value, or add to each log e-value."""
+    check_total(weights, copies)
+    return np.log(weights)
 
 
-def _together(first: list[Finding], second: Callable[[], Sequence[Finding]]) -> list[Finding]:
-    return sorted([*first, *second()], key=lambda finding: finding.log_pvalue)[:MOST_FINDINGS]
+def adjusted(tail: Bracket, weight: float, name: str = "") -> Bracket:
+    """The p-value of the one part that was picked from many, whose weights have been checked."""
+    low, high = (end - math.log(weight) for end in (tail.log_low, tail.log_high))
+    return Bracket(low, high, f"{name}, by {tail.method}" if name else tail.method, tail.tight)
 
 
-def _noted(notes: Callable[[], Sequence[str]], note: str) -> list[str]:
-    return [*notes(), note]
+def within(weight: float, parts: Iterable[AnyPart]) -> list[AnyPart]:
+    """The parts of a test that is itself a part, with this weight, of a larger one."""
+    parts = list(parts)
+    check_total([part.weight for part in parts])
+    return [replace(part, weight=part.weight * weight) for part in parts]
+
+
+def combine(parts: Sequence[Part | ScreenedPart], weight: float = 1.0) -> Part:
+    """The parts as one, which has `weight` in any larger test. Screened parts are tried in their order.
+
+    >>> trend, cells = Part(0.8, Bracket.at(-2.0, "trend")), Part(0.2, Bracket.at(math.log(0.002), "cells"))
+    >>> joined = combine([trend, cells]).tail
+    >>> round(joined.high, 6), joined.method
+    (0.01, 'cells')
+    """
+    check_total([part.weight for part in parts])
+    parts = [part for part in parts if part.weight]
+    computed = [part for part in parts if isinstance(part, Part)]
+    if len(parts) == len(computed) == 1 and computed[0].weight == 1 and computed[0].tail.log_high <= 0:
+        return replace(computed[0], weight=weight)
+    best, about_distance = NOTHING_STANDS_OUT, True
+    for part in parts:
+        tail = part.tail if isinstance(part, Part) else _screened_tail(part, best)
+        if tail is None:
+            continue
+        tail = adjusted(tail, part.weight)
+        if tail.log_high < best.log_high:
+            best = replace(tail, log_low=min(tail.log_low, best.log_low))
+            about_distance = part.about_distance if isinstance(part, Part) else True
+        elif tail.tight and tail.log_low < best.log_low:
+            best = replace(best, log_low=tail.log_low)
+    return Part(weight, best, partial(_findings, computed), partial(_notes, computed), about_distance)
+
+
+def _screened_tail(part: ScreenedPart, best: Bracket) -> Bracket | None:
+    if best.log_high < _DECIDED:
+        return None
+    return part.tail(best.log_high + math.log(part.weight))
+
+
+def _findings(parts: Sequence[Part]) -> list[Finding]:
+    found = [
+        replace(finding, log_pvalue=finding.log_pvalue - math.log(part.weight))
+        for part in parts
+        for finding in part.findings()
+    ]
+    found = [finding for finding in found if finding.log_pvalue <= LOG_LEVEL]
+    return sorted(found, key=lambda finding: finding.log_pvalue)[:MOST_FINDINGS]
+
+
+def _notes(parts: Sequence[Part]) -> list[str]:
+    return list(dict.fromkeys(note for part in parts for note in part.notes()))
+
+
+def combine_e_values(parts: Sequence[EValuePart]) -> float:
+    """The log of the weighted sum, which is an e-value."""
+    return log_e_value([part.weight for part in parts], [part.log_value for part in parts])
+
+
+def log_e_value(weights: ArrayLike, log_values: ArrayLike) -> float:
+    """The same, for e-values that come as an array. Any may be left out, which only lowers the sum."""
+    check_total(weights)
+    with np.errstate(divide="ignore"):
+        return float(np.logaddexp.reduce(np.log(weights) + log_values, initial=-np.inf))
+
+
+def e_value_tail(log_value: float, method: str = "average of likelihood ratios") -> Bracket:
+    """One over an e-value is a p-value: by Markov's inequality, or by Ville's at all looks together."""
+    log_pvalue = min(-log_value, 0.0)
+    return Bracket(log_pvalue, log_pvalue, method)
+
+
+def holm(log_pvalues: ArrayLike, weights: ArrayLike) -> Floats:
+    """Holm's step-down adjustment, for tests that each have a null hypothesis of their own."""
+    logs = np.asarray(log_pvalues) - log_weights(weights)
+    order = np.argsort(logs, kind="stable")
+    left = np.cumsum(np.asarray(weights)[order][::-1])[::-1]
+    adjusted = np.empty(len(logs))
+    adjusted[order] = np.maximum.accumulate(logs[order] + np.log(left / left[0]))
+    return np.minimum(adjusted, 0.0)

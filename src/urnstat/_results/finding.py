@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any
 
 from urnstat._report import words
 from urnstat._report.strict_json import for_json
 from urnstat._tails.bracket import from_log
 
+if TYPE_CHECKING:
+    from urnstat._report.plots import Mark
+
 MOST_FINDINGS = 6
 LOG_LEVEL = math.log(0.05)
+"""A finding's adjusted p-value is at most this."""
 
 
 @dataclass(frozen=True)
@@ -81,3 +85,41 @@ class Finding:
         if self.ratio and self.ratio[0] < math.inf and not self.ratio[0] <= 1 <= self.ratio[1]:
             counts += f", {words.ratio(*self.ratio)}"
         return f"{self.description}: {counts}"
+
+
+def located(
+    finding: Finding, span: tuple[int, int] | None, holds: Callable[[Any], Any] | None = None
+) -> Finding:
+    """With the first and last position of its outcomes, or a test of which positions it holds."""
+    return replace(finding, _span=span, _holds=holds)
+
+
+def span_of(finding: Finding) -> tuple[int, int] | None:
+    return finding._span
+
+
+def out_of(finding: Finding, sizes: tuple[int, int]) -> Finding:
+    """A finding about two samples of these sizes."""
+    return replace(finding, _totals=sizes)
+
+
+def briefly(finding: Finding, shares: tuple[float, float] | None = None) -> Finding:
+    """Printed as each sample's share alone. `shares` stand in for the counts over the sizes."""
+    return replace(finding, _brief=True, _shares=shares or finding._shares)
+
+
+def mark_of(finding: Finding, prefix: str = "") -> "Mark":
+    """For a picture. Of two samples, the second stands for seen and the first for expected."""
+    from urnstat._report.plots import Mark
+
+    seen, expected = float(finding.observed), finding.expected
+    captions = f"{finding.observed:,} seen", f"{words.amount(expected)} expected"
+    if finding.second is not None:
+        sizes = finding._totals
+        expected, seen = finding._shares or (finding.observed / sizes[0], finding.second / sizes[1])
+        first, second = words.percentages(expected, seen)
+        captions = f"{second} of second", f"{first} of first"
+    impossible = finding.log_pvalue == -math.inf and not finding.expected
+    return Mark(
+        prefix + finding.description, seen, expected, captions, finding._span, finding._holds, impossible
+    )

@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import urnstat as us
-from urnstat._hypothesis_tests.goodness_of_fit.serial import serial_test
+from urnstat._hypothesis_tests.goodness_of_fit.serial import serial_part
 from urnstat._hypothesis_tests.goodness_of_fit.serial.repeats import log_match_tail
 from urnstat._sources.sequences import in_order, numbered
 
@@ -95,7 +95,7 @@ def test_matches_are_valid_over_every_order(lag):
 @pytest.mark.parametrize("law", [stats.bernoulli(0.1), stats.zipf(1.3), stats.norm()])
 def test_independent_draws_from_any_law_pass(law):
     samples = law.rvs((100, 240), random_state=0)
-    pvalues = np.exp([serial_test(numbered(row, (60,) * 4)).log_pvalue for row in samples])
+    pvalues = np.exp([serial_part(numbered(row, (60,) * 4), None, 1.0).tail.log_high for row in samples])
     assert np.mean(pvalues <= 0.2) <= 0.2
 
 

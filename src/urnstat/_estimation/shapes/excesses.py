@@ -12,6 +12,7 @@ from urnstat._estimation.shapes.comparisons import Comparisons, rises_and_falls,
 from urnstat._estimation.support import Support
 from urnstat._labels.integers import Array
 from urnstat._results import Finding
+from urnstat._results.finding import located
 from urnstat._tails.single import log_binomial_tail
 
 _MOST_FINDINGS = 5
@@ -99,7 +100,7 @@ def findings(found: Excesses, support: Support) -> list[Finding]:
             description = _describe(support, period, *map(int, edges))
             single = (support.outcomes.label(low),) if high - low == 1 else ()
             expected, span = float(trials * share), (low, high - 1)
-            chosen.append(Finding(description, int(observed), expected, log_pvalue, single, _span=span))
+            chosen.append(located(Finding(description, int(observed), expected, log_pvalue, single), span))
     return chosen[:_MOST_FINDINGS]
 
 

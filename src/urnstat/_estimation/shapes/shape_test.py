@@ -13,8 +13,10 @@ from urnstat._estimation.fitting import fitted
 from urnstat._estimation.sample import Sample
 from urnstat._estimation.shapes.excesses import Excesses, excesses, findings, least_distance
 from urnstat._estimation.support import Support, read
-from urnstat._hypothesis_tests import judge
-from urnstat._results import Details, Result
+from urnstat._results import Annotations, Details, Result
+from urnstat._results.building import build_result
+from urnstat._results.combining import Part
+from urnstat._tails import Bracket
 
 
 def shape_test(data: Any, support: Any, *, shape: str) -> Result:
@@ -36,20 +38,16 @@ def shape_test(data: Any, support: Any, *, shape: str) -> Result:
     found = excesses(sample, shape)
     expected = found.groups.trials * found.groups.shares
     scores = (found.groups.observed - expected) / np.sqrt(expected * (1 - found.groups.shares))
-    return Result(
+    method = "exact binomial comparisons of neighbouring outcomes, with weighted Bonferroni"
+    return build_result(
+        [Part(1.0, Bracket(found.log_pvalue, found.log_pvalue, method), partial(findings, found, outcomes))],
+        Details(
+            partial(_distance_to_shape, sample, shape, found), partial(_plot_shape, sample, outcomes, shape)
+        ),
         hypothesis=f"{with_article(shape)} distribution",
-        statistic_name="auto",
-        statistic=float(scores[0]) if len(scores) else 0.0,
+        statistic=scores[0] if len(scores) else 0.0,
         samples=sample.total,
         distinct=len(sample.counts),
-        log_pvalue=found.log_pvalue,
-        method="exact binomial comparisons of neighbouring outcomes, with weighted Bonferroni",
-        _log_low=found.log_pvalue,
-        _details=Details(
-            findings=partial(findings, found, outcomes),
-            distance=partial(_distance_to_shape, sample, shape, found),
-            plot=partial(_plot_shape, sample, outcomes, shape),
-        ),
     )
 
 
@@ -59,10 +57,8 @@ def _distance_to_shape(sample: Sample, shape: str, found: Excesses, error: float
     return least_distance(found, sample.total, error / 2), high
 
 
-def _plot_shape(sample: Sample, support: Support, shape: str, result: Result, alpha: float, ax: Any) -> Any:
+def _plot_shape(sample: Sample, support: Support, shape: str, said: Annotations, ax: Any) -> Any:
     from urnstat._report.plots import plot_shape
 
-    fit, marks = Distribution._from_pieces(*fitted(sample, shape, "auto")), judge.marks(result, alpha)
-    return plot_shape(
-        support.outcomes, fit, sample.positions, sample.counts, marks, title=judge.title(result, alpha), ax=ax
-    )
+    fit, marks = Distribution._from_pieces(*fitted(sample, shape, "auto")), said.marks
+    return plot_shape(support.outcomes, fit, sample.positions, sample.counts, marks, title=said.title, ax=ax)

@@ -10,7 +10,7 @@ from urnstat._hypothesis_tests.goodness_of_fit.continuous.anytime import continu
 from urnstat._hypothesis_tests.goodness_of_fit.one_sample import judge_look, judge_placement
 from urnstat._hypothesis_tests.goodness_of_fit.serial import with_serial_checks
 from urnstat._hypothesis_tests.look import check_options
-from urnstat._results.result import Result
+from urnstat._results import Result
 from urnstat._sources import as_counts, as_reference, as_support
 from urnstat._sources.reals import as_pit_values
 from urnstat._sources.sequences import repeatable

@@ -3,7 +3,6 @@
 import heapq
 import math
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -18,8 +17,10 @@ from urnstat._hypothesis_tests.goodness_of_fit.anytime import OneSampleLook
 from urnstat._intervals import anytime_ratios as anytime_ratios
 from urnstat._intervals import ratios
 from urnstat._report import words
-from urnstat._results.finding import MOST_FINDINGS
-from urnstat._results.result import Details, Finding, Result
+from urnstat._results import Annotations, Details, Finding, Result
+from urnstat._results.building import build_result
+from urnstat._results.combining import Part, e_value_tail
+from urnstat._results.finding import MOST_FINDINGS, located
 from urnstat._statistics import Statistic
 from urnstat._tails import Bracket
 
@@ -31,13 +32,22 @@ def judge_look(placed: Placement) -> Result:
     """`identity_test` with `anytime`, for counts that are already placed on their reference."""
     look = OneSampleLook(from_placement(placed))
     details = Details(
-        findings=partial(_findings, placed, look.leads),
         distance=partial(_distance, placed, look.distance),
         plot=partial(_plot, placed),
-        notes=partial(_notes, placed),
         ratios=partial(anytime_ratios.to_reference, placed),
     )
-    return look.result(details, hypothesis=_hypothesis(placed.layout), distinct=placed.distinct)
+    part = Part(
+        1.0, e_value_tail(look.log_e_value), partial(_findings, placed, look.leads), partial(_notes, placed)
+    )
+    return build_result(
+        [part],
+        details,
+        hypothesis=_hypothesis(placed.layout),
+        statistic=look.log_e_value,
+        samples=placed.total,
+        distinct=placed.distinct,
+        anytime=True,
+    )
 
 
 def _hypothesis(layout: Layout) -> str:
@@ -74,22 +84,19 @@ def judge_placement(placed: Placement, *, statistic: str = "auto", epsilon: floa
     ends = partial(distance.from_reference, evidence)
     if statistic == "auto" and layout.size == 2:
         ends = partial(distance.with_test, ends, bracket.log_high, placed.total)
+    leads = partial(findings.leads, evidence, judge.floor(statistic, bracket))
     details = Details(
-        findings=partial(
-            _findings, placed, partial(findings.leads, evidence, judge.floor(statistic, bracket))
-        ),
         distance=partial(_distance, placed, ends),
         plot=partial(_plot, placed),
         null_mean=partial(_null_mean, layout, statistic, placed.total, epsilon),
-        notes=partial(_notes, placed),
         ratios=partial(ratios.to_reference, placed),
     )
-    return Result._of(
-        bracket,
+    return build_result(
+        [Part(1.0, bracket, partial(_findings, placed, leads), partial(_notes, placed))],
         details,
         hypothesis=_hypothesis(layout),
         statistic_name=statistic,
-        statistic=float(value),
+        statistic=value,
         samples=placed.total,
         distinct=placed.distinct,
     )
@@ -131,14 +138,11 @@ def _findings(placed: Placement, leads: Callable[[], list[findings.Lead]]) -> li
     for lead in leads()[: MOST_FINDINGS - len(found)]:
         group, expected = lead.group, lead.mass * placed.total
         finding = Finding(group.description, lead.count, expected, lead.log_pvalue, group.outcomes)
-        found.append(replace(finding, _span=group.span, _holds=group.holds))
+        found.append(located(finding, group.span, group.holds))
     return found
 
 
-def _plot(placed: Placement, result: Result, alpha: float, ax: "Axes | None") -> "Axes":
+def _plot(placed: Placement, said: Annotations, ax: "Axes | None") -> "Axes":
     from urnstat._report.plots import plot_fit
 
-    rejected = result.pvalue <= alpha
-    return plot_fit(
-        placed, judge.marks(result, alpha), title=judge.title(result, alpha), rejected=rejected, ax=ax
-    )
+    return plot_fit(placed, said.marks, title=said.title, rejected=said.rejected, ax=ax)

@@ -16,9 +16,11 @@ from urnstat._data import Counts, align
 from urnstat._hypothesis_tests.goodness_of_fit.continuous import PLANNED_SHARE
 from urnstat._hypothesis_tests.homogeneity.measurements import on_cells
 from urnstat._hypothesis_tests.homogeneity.two_sample import judge_aligned
-from urnstat._results.combining import SideTest, with_side_test
-from urnstat._results.result import Result
+from urnstat._results import Result
+from urnstat._results.building import as_part, with_parts
+from urnstat._results.combining import Part
 from urnstat._sources.cuts import Stretches
+from urnstat._tails import Bracket
 from urnstat._tails.masses import log_mass
 
 _CUTS = 2**15
@@ -51,9 +53,10 @@ class RealPair:
         pooled = np.concatenate([first, second])
         pooled.sort(kind="stable")
         result = on_cells(_cells(pooled, first, second), missing, _literal_test)
-        kuiper = SideTest(log_kuiper_tail(round(self.gap * size), size), "Kuiper's test")
+        kuiper = Bracket.at(log_kuiper_tail(round(self.gap * size), size), "Kuiper's test")
+        result = with_parts(result, [as_part(result, 1 - PLANNED_SHARE), Part(PLANNED_SHARE, kuiper)])
         distinct = 1 + int(np.count_nonzero(pooled[1:] != pooled[:-1])) + any(missing)
-        return replace(with_side_test(result, kuiper, PLANNED_SHARE), statistic=self.gap, distinct=distinct)
+        return replace(result, statistic=self.gap, distinct=distinct)
 
 
 def log_kuiper_tail(lead: int, size: int) -> float:

@@ -10,15 +10,16 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logsumexp
 
 from urnstat._arguments import check_fraction
 from urnstat._arrays import Ints
 from urnstat._errors import InputError, option
 from urnstat._groups.evidence import subsets
-from urnstat._results.combining import SideTest, with_side_test
-from urnstat._results.result import Finding, Result
+from urnstat._results import Finding, Result
+from urnstat._results.building import as_part, with_parts
+from urnstat._results.combining import Part, combine, e_value_tail, log_e_value
 from urnstat._statistics.split_mixture import STRENGTHS, SplitMixture
+from urnstat._tails import Bracket
 from urnstat._tails.single import log_hypergeometric_tail
 
 PairCounts = tuple[Ints, Ints]
@@ -64,31 +65,42 @@ def check_tuning(statistic: str, epsilon: float) -> float:
 def second_leads(first: Ints, second: Ints) -> bool:
     """Picks the sample to compute with by its content, so that even rounding ignores the order of the two."""
     gaps = first - second
-    return bool((gaps.sum() or gaps[np.argmax(gaps != 0)]) > 0)
+    if gaps.sum() != 0:
+        return bool(gaps.sum() > 0)
+    return bool(gaps[np.argmax(gaps != 0)] > 0)
 
 
-def tuned_test(first: Ints, second: Ints, epsilon: float) -> SideTest:
-    """The two parts together, each divided by its share of alpha. It is the same whichever comes first."""
+def tuned_parts(first: Ints, second: Ints, epsilon: float) -> list[Part]:
+    """The sets of outcomes and the likelihood ratios. They are the same whichever sample comes first."""
     if second_leads(first, second):
         first, second = second, first
-    parts, distinct = [SideTest(0.0, "no part of the tuned test stands out")], len(first)
-    if 2 <= distinct <= FEW_OUTCOMES:
+    parts, distinct = [], len(first)
+    weights = shares(distinct)
+    if weights.sets and distinct >= 2:
         method = "Fisher's exact test" + (" of a set of outcomes" if distinct > 2 else ", both tails alike")
-        parts.append(SideTest(_log_least_tail(first, second) - log_set_share(distinct), method))
-    if share := shares(distinct).ratios:
-        log_pvalue = -_log_mean_ratio(first, second, epsilon) - math.log(share)
-        parts.append(SideTest(log_pvalue, "likelihood ratio tuned to epsilon"))
-    return min(parts, key=lambda part: part.log_pvalue)
+        log_pvalue = _log_least_tail(first, second) + math.log(2**distinct - 2)
+        parts.append(Part(weights.sets, Bracket(log_pvalue, log_pvalue, method)))
+    if weights.ratios:
+        tail = e_value_tail(_log_mean_ratio(first, second, epsilon), "likelihood ratio tuned to epsilon")
+        parts.append(Part(weights.ratios, tail))
+    return parts
+
+
+def tuned_log_pvalue(first: Ints, second: Ints, epsilon: float) -> float:
+    """The p-value of the tuned parts, without the default test. A plan's miss rests on it."""
+    return combine(tuned_parts(first, second, epsilon)).tail.log_high
 
 
 def with_tuning(result: Result, first: Ints, second: Ints, epsilon: float) -> Result:
     """The default test's `result` for these counts, joined with the tuned parts."""
-    tuned, share = tuned_test(first, second, epsilon), sum(shares(len(first)))
-    if share < 1:
-        return with_side_test(result, replace(tuned, log_pvalue=tuned.log_pvalue + math.log(share)), share)
-    log_pvalue = tuned.log_pvalue
-    details = replace(result._details, findings=partial(_no_stronger_than, result, log_pvalue))
-    return replace(result, log_pvalue=log_pvalue, _log_low=log_pvalue, method=tuned.method, _details=details)
+    parts, left = tuned_parts(first, second, epsilon), 1 - sum(shares(len(first)))
+    if left:
+        return with_parts(result, [as_part(result, left), *parts])
+    # Two outcomes pose one question, so the default test's finding stands, with the tuned p-value.
+    whole = combine(parts)
+    return with_parts(
+        result, [replace(whole, findings=partial(_no_stronger_than, result, whole.tail.log_high))]
+    )
 
 
 def sum_of_scores(score: SplitMixture, first: Ints, second: Ints) -> float:
@@ -121,7 +133,7 @@ def _log_mean_ratio(first: Ints, second: Ints, epsilon: float) -> float:
     pooled, counts, copies = _repeated(first, second)
     scores = [SplitMixture(int(first.sum()), int(second.sum()), epsilon, each) for each in STRENGTHS]
     logs = [copies @ score.scores(pooled, counts) - score.log_null_mean for score in scores]
-    return float(logsumexp(logs, b=list(STRENGTHS.values())))
+    return log_e_value(list(STRENGTHS.values()), logs)
 
 
 def _repeated(first: Ints, second: Ints) -> tuple[Ints, Ints, Ints]:

@@ -17,7 +17,10 @@ from urnstat._hypothesis_tests.homogeneity.anytime import TwoSampleLook
 from urnstat._hypothesis_tests.look import check_options
 from urnstat._intervals import anytime_ratios as anytime_ratios
 from urnstat._intervals import ratios
-from urnstat._results.result import Details, Finding, Result
+from urnstat._results import Annotations, Details, Finding, Result
+from urnstat._results.building import build_result
+from urnstat._results.combining import Part, e_value_tail
+from urnstat._results.finding import located, out_of
 from urnstat._sources import as_two_counts
 from urnstat._tails.two_way.tail import refined
 
@@ -58,13 +61,18 @@ def judge_aligned(
         check_options(statistic, epsilon)
         look = TwoSampleLook(evidence)
         details = Details(
-            findings=partial(_findings, look.leads, swapped, sizes),
             distance=look.distance,
             ratios=partial(anytime_ratios.between_samples, aligned),
             plot=partial(_plot, aligned),
         )
-        return look.result(
-            details, hypothesis="a common distribution", sample_sizes=sizes, distinct=len(lead)
+        return build_result(
+            [Part(1.0, e_value_tail(look.log_e_value), partial(_findings, look.leads, swapped, sizes))],
+            details,
+            hypothesis="a common distribution",
+            statistic=look.log_e_value,
+            samples=sizes,
+            distinct=len(lead),
+            anytime=True,
         )
     epsilon = None if epsilon is None else tuned_pair.check_tuning(statistic, epsilon)
     scored = pair_scored(evidence, statistic)
@@ -74,20 +82,18 @@ def judge_aligned(
     if statistic == "auto":
         ends = partial(distance.with_test, ends, bracket.log_high, min(sizes))
     details = Details(
-        findings=partial(_findings, leads, swapped, sizes),
         distance=ends,
         plot=partial(_plot, aligned),
         ratios=partial(ratios.between_samples, aligned),
         null_mean=partial(_null_mean, evidence, statistic),
     )
-    result = Result._of(
-        bracket,
+    result = build_result(
+        [Part(1.0, bracket, partial(_findings, leads, swapped, sizes))],
         details,
         hypothesis="a common distribution",
         statistic_name=statistic,
         statistic=float(scored.statistic.value(scored.total)),
-        samples=sum(sizes),
-        sample_sizes=sizes,
+        samples=sizes,
         distinct=len(lead),
     )
     return result if epsilon is None else tuned_pair.with_tuning(result, lead, other, epsilon)
@@ -121,29 +127,18 @@ def _findings(
         group, pooled = lead.group, round(lead.mass)
         first = pooled - lead.count if swapped else lead.count
         expected = pooled * sizes[0] / sum(sizes)
-        found.append(
-            Finding(
-                group.description,
-                first,
-                expected,
-                lead.log_pvalue,
-                group.outcomes,
-                pooled - first,
-                _span=group.span,
-                _totals=sizes,
-                _holds=group.holds,
-            )
-        )
+        finding = Finding(group.description, first, expected, lead.log_pvalue, group.outcomes, pooled - first)
+        found.append(located(out_of(finding, sizes), group.span, group.holds))
     return found
 
 
-def _plot(aligned: Aligned, result: Result, alpha: float, ax: "Axes | None") -> "Axes":
+def _plot(aligned: Aligned, said: Annotations, ax: "Axes | None") -> "Axes":
     from urnstat._report.plots import plot_pair
 
     return plot_pair(
         aligned,
-        judge.marks(result, alpha),
-        title=judge.title(result, alpha),
-        aliases=result._details.aliases,
+        said.marks,
+        title=said.title,
+        aliases=said.aliases,
         ax=ax,
     )

@@ -15,7 +15,9 @@ from urnstat._hypothesis_tests.independence.default import default_test
 from urnstat._intervals.independence import from_product
 from urnstat._labels.chronology import time_orders
 from urnstat._report import words
-from urnstat._results.result import Details, Finding, Result
+from urnstat._results import Annotations, Details, Finding, Result
+from urnstat._results.building import as_part, build_result
+from urnstat._results.combining import Part
 from urnstat._sources.crosstabs import as_crosstab
 from urnstat._tails import Bracket
 from urnstat._tails.two_way.statistic import NAMES
@@ -48,14 +50,12 @@ def independence_test(x: Any, y: Any = None, *, statistic: str = "auto") -> Resu
     value, bracket = _judge(table, statistic)
     floor = judge.floor(statistic, bracket)
     details = Details(
-        findings=partial(_findings, table, floor),
         distance=partial(from_product, table),
         plot=partial(_plot, table, floor),
-        notes=partial(_notes, table),
         null_mean=partial(_pearson_mean, table) if statistic == "pearson" else None,
     )
-    return Result._of(
-        bracket,
+    return build_result(
+        [Part(1.0, bracket, partial(_findings, table, floor), partial(_notes, table))],
         details,
         hypothesis=f"independence of the outcome from {words.counted(table.groups.size, 'group')}",
         statistic_name=statistic,
@@ -86,7 +86,7 @@ def _two_samples(table: Crosstab, name: str) -> tuple[float, Bracket]:
         seen = np.flatnonzero(row[: len(labels)])
         samples.append(Counts._of(labels[seen], row[seen], int(row[len(labels) :].sum())))
     result = two_sample_test(*samples, statistic=name)
-    return result.statistic, Bracket(result._log_low, result.log_pvalue, result.method, result.tight)
+    return result.statistic, as_part(result, 1.0).tail
 
 
 def _pearson_mean(table: Crosstab) -> float:
@@ -107,9 +107,8 @@ def _findings(table: Crosstab, floor: float) -> list[Finding]:
     return [block.finding for block in blocks(table, floor)]
 
 
-def _plot(table: Crosstab, floor: float, result: Result, alpha: float, ax: "Axes | None") -> "Axes":
+def _plot(table: Crosstab, floor: float, said: Annotations, ax: "Axes | None") -> "Axes":
     from urnstat._report.plots import plot_residuals
 
-    found = [block for block in blocks(table, floor) if max(block.finding.pvalue, result.pvalue) <= alpha]
-    marks, spans = [judge.mark(block.finding) for block in found], [block[1:] for block in found]
-    return plot_residuals(table, marks, spans, title=judge.title(result, alpha), ax=ax)
+    spans = [block[1:] for block in blocks(table, floor)[: len(said.marks)]]
+    return plot_residuals(table, said.marks, spans, title=said.title, ax=ax)

@@ -14,8 +14,8 @@ from urnstat._hypothesis_tests.findings import leads
 from urnstat._hypothesis_tests.independence.contrasts import Contrast
 from urnstat._hypothesis_tests.independence.default import PROMISING, default_test, worth_testing
 from urnstat._report import words
+from urnstat._results import Finding
 from urnstat._results.finding import LOG_LEVEL, MOST_FINDINGS
-from urnstat._results.result import Finding
 from urnstat._tails.single import log_hypergeometric_tail
 
 _GROUPS, _OUTCOMES = 0.8, 0.2

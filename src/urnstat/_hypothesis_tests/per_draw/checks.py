@@ -12,8 +12,8 @@ from urnstat._groups import e_values
 from urnstat._groups.e_values import log_total, plateau
 from urnstat._hypothesis_tests.per_draw.tally import BINS, CUTS, FLOOR, POWERS, RATES, RunningSums
 from urnstat._report import words
+from urnstat._results import Finding
 from urnstat._results.finding import LOG_LEVEL
-from urnstat._results.result import Finding
 
 _LONG_WEIGHTS = {
     "power": 0.6,

@@ -10,12 +10,13 @@ import numpy as np
 from urnstat._arrays import Floats, Ints
 from urnstat._data import Counts, Distribution, place
 from urnstat._groups.e_values import log_total
-from urnstat._hypothesis_tests import judge
 from urnstat._hypothesis_tests.per_draw.checks import Check, every_check
 from urnstat._hypothesis_tests.per_draw.tally import CUTS, SHIFTS, RunningSums
 from urnstat._report import words
+from urnstat._results import Annotations, Details, Finding, Result
+from urnstat._results.building import build_result
+from urnstat._results.combining import Part, e_value_tail
 from urnstat._results.finding import LOG_LEVEL, MOST_FINDINGS
-from urnstat._results.result import Details, Finding, Result
 from urnstat._sources.row_batches import read_classes, read_outcomes, read_rows
 
 if TYPE_CHECKING:
@@ -72,18 +73,13 @@ def per_draw_test(outcomes: Any, probabilities: Any = None, *, logits: Any = Non
         log_e_value = float(log_total(np.array([check.log_value for check in checks]))) - tally.rounding
         method, found = "average of likelihood ratios", _findings(checks, tally.rounding)
     notes = _shift_notes(tally) if found else []
-    return Result(
+    return build_result(
+        [Part(1.0, e_value_tail(log_e_value, method), found.copy, notes.copy)],
+        Details(_NO_DISTANCE, partial(_plot, tally.points)),
         hypothesis="the stated probabilities",
-        statistic_name="auto",
         statistic=log_e_value,
         samples=drawn.size,
         distinct=int(np.count_nonzero(counts)),
-        log_pvalue=min(-log_e_value, 0.0),
-        method=method,
-        _log_low=min(-log_e_value, 0.0),
-        _details=Details(
-            partial(list, found), _NO_DISTANCE, partial(_plot, tally.points), notes=partial(list, notes)
-        ),
     )
 
 
@@ -125,7 +121,7 @@ def _findings(checks: list[Check], rounding: float) -> list[Finding]:
     return list(found.values())[:MOST_FINDINGS]
 
 
-def _plot(points: Floats, result: Result, alpha: float, ax: "Axes | None") -> "Axes":
+def _plot(points: Floats, said: Annotations, ax: "Axes | None") -> "Axes":
     from urnstat._report.plots import plot_fit
 
     twentieths = np.bincount((20 - 10 * (CUTS[:-1] + CUTS[1:])).astype(np.int64), points)
@@ -133,6 +129,6 @@ def _plot(points: Floats, result: Result, alpha: float, ax: "Axes | None") -> "A
     placed = place(
         Counts(dict(zip(ends, twentieths.astype(np.int64).tolist(), strict=True))), Distribution.uniform(ends)
     )
-    marks = [mark._replace(impossible=False) for mark in judge.marks(result, alpha)]
+    marks = [mark._replace(impossible=False) for mark in said.marks]
     name = "where each draw fell, in percent of its row's mass, from the likeliest outcome on"
-    return plot_fit(placed, marks, title=judge.title(result, alpha), name=name, ax=ax)
+    return plot_fit(placed, marks, title=said.title, name=name, ax=ax)

@@ -17,7 +17,7 @@ from urnstat._hypothesis_tests.homogeneity.tuned_pair import (
     log_set_share,
     shares,
     sum_of_scores,
-    tuned_test,
+    tuned_log_pvalue,
 )
 from urnstat._planning.pairs import Pair, blocks_of
 from urnstat._planning.planner import Planner, SizeAt, surplus
@@ -53,7 +53,7 @@ class PairRule:
         return self.sample_sizes[0]
 
     def rejects(self, counts: PairCounts) -> bool:
-        return tuned_test(*counts, self.epsilon).log_pvalue <= self.log_false_alarm
+        return tuned_log_pvalue(*counts, self.epsilon) <= self.log_false_alarm
 
 
 @dataclass(frozen=True)

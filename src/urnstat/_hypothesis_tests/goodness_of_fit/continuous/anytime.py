@@ -7,8 +7,8 @@ from urnstat._groups.bets import Balance
 from urnstat._hypothesis_tests.goodness_of_fit.continuous import UNSEEN, in_values
 from urnstat._hypothesis_tests.goodness_of_fit.one_sample import judge_look
 from urnstat._intervals import confidence_sequences as bounds
-from urnstat._results.combining import at_share
-from urnstat._results.result import Result
+from urnstat._results import Result
+from urnstat._results.building import at_share, with_details
 
 _MOST_SAMPLES = 10**9
 """The cells are so wide that rounding is lost in the noise of this many samples."""
@@ -24,7 +24,7 @@ def continuous_look(levels: PitValues) -> Result:
     placed = levels.place(samples=_MOST_SAMPLES)
     # Values that all fit float32 get wider cells, and the next one may not fit. Each kind has half of alpha.
     result = at_share(judge_look(placed), 0.5)
-    result = result._with_details(distance=partial(_distance, levels.gap, levels.total), metric="interval")
+    result = with_details(result, distance=partial(_distance, levels.gap, levels.total), metric="interval")
     return in_values(result, levels, placed)
 
 

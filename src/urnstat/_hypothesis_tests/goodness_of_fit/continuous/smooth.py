@@ -5,6 +5,7 @@ with Anderson and Darling's test, and with Kolmogorov and Smirnov's, where those
 """
 
 import math
+from functools import partial
 
 import numpy as np
 from scipy import special
@@ -12,7 +13,9 @@ from scipy import special
 from urnstat._data.quantile_cells import PitValues
 from urnstat._groups.evidence import from_placement
 from urnstat._groups.groups import PartitionCheck
-from urnstat._results.combining import SideTest
+from urnstat._hypothesis_tests.default import best_partition
+from urnstat._results.combining import Part, ScreenedPart
+from urnstat._tails import Bracket
 
 _GROUPS = 64
 _KOLMOGOROV = 0.25
@@ -27,26 +30,18 @@ _TRENDS = (
 a uniform one, the rate of an exponential one, and the scale of a normal one."""
 
 
-def smooth_test(levels: PitValues, enough: float) -> SideTest:
-    """A trend's exact tail is computed only if its adjusted log p-value looks to be under `enough`."""
+def smooth_parts(levels: PitValues) -> list[Part | ScreenedPart]:
     # Massart's form of the Dvoretzky-Kiefer-Wolfowitz inequality.
-    log_pvalue = math.log(2 / _KOLMOGOROV) - 2 * levels.total * max(*levels.one_sided_gaps, 0.0) ** 2
-    best = SideTest(min(log_pvalue, 0.0), "Kolmogorov's test")
+    log_pvalue = math.log(2) - 2 * levels.total * max(*levels.one_sided_gaps, 0.0) ** 2
+    kolmogorov = Part(_KOLMOGOROV, Bracket.at(log_pvalue, "Kolmogorov's test"))
+    return [kolmogorov, ScreenedPart(1 - _KOLMOGOROV, partial(_best_trend, levels))]
+
+
+def _best_trend(levels: PitValues, enough: float) -> Bracket | None:
     evidence = from_placement(levels.placed)
-    null, (masses, counts) = evidence.null, evidence.line.even_groups(_GROUPS)
+    masses, counts = evidence.line.even_groups(_GROUPS)
     if len(masses) < 3 or levels.impossible.total:
-        return best
+        return None
     middles = np.cumsum(masses) - masses / 2
     trends = [PartitionCheck(share, masses, counts, score(middles)) for share, score in _TRENDS]
-    guesses = [trend.screen(null) - math.log(trend.weight) for trend in trends]
-    enough = min(enough, best.log_pvalue, math.log(0.5))
-    if min(guesses) > enough:
-        return best
-    trend = trends[int(np.argmin(guesses))]
-    log_weight = math.log(trend.weight / 2)
-    tail = trend.scored(null).quick_tail(enough + log_weight)
-    return min(
-        best,
-        SideTest(tail.log_high - log_weight, f"trend, by {tail.method}"),
-        key=lambda side: side.log_pvalue,
-    )
+    return best_partition(evidence.null, trends, 1 - _KOLMOGOROV, enough, worth=0.5)

@@ -1,7 +1,7 @@
 """A result about cells of levels, put in terms of the values that they hold."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -10,10 +10,10 @@ import numpy as np
 
 from urnstat._data import Placement
 from urnstat._data.quantile_cells import POINTS, PitValues, QuantileCells
-from urnstat._hypothesis_tests import judge
 from urnstat._report import words
-from urnstat._results.finding import MOST_FINDINGS
-from urnstat._results.result import ALPHA, Finding, Result
+from urnstat._results import ALPHA, Annotations, Finding, Result
+from urnstat._results.building import with_details, with_findings, with_notes
+from urnstat._results.finding import MOST_FINDINGS, span_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -32,20 +32,15 @@ def in_values(result: Result, levels: PitValues, placed: Placement) -> Result:
     """A result about the cells of `placed`, reworded to speak of the values that they hold."""
     cells = placed.layout.outcomes
     assert isinstance(cells, QuantileCells)
-    return replace(result, hypothesis="the reference")._with_details(
-        findings=partial(_findings, result._details.findings, levels, cells),
-        notes=partial(_notes, result._details.notes, levels, result.pvalue),
-        plot=partial(_plot, levels, cells),
-        ratios=None,
-    )
+    result = with_findings(replace(result, hypothesis="the reference"), partial(_findings, levels, cells))
+    result = with_notes(result, partial(_notes, levels, result.pvalue))
+    return with_details(result, plot=partial(_plot, levels, cells), ratios=None)
 
 
-def _findings(
-    on_cells: Callable[[], Sequence[Finding]], levels: PitValues, cells: QuantileCells
-) -> list[Finding]:
+def _findings(levels: PitValues, cells: QuantileCells, on_cells: Sequence[Finding]) -> list[Finding]:
     """Cells differ in mass only where floats are coarse, so only ranges say anything of values."""
     found = _impossible(levels)
-    found += [_reworded(finding, levels, cells, *finding._span) for finding in on_cells() if finding._span]
+    found += [_reworded(finding, levels, cells, *span) for finding in on_cells if (span := span_of(finding))]
     return found[:MOST_FINDINGS]
 
 
@@ -95,8 +90,8 @@ def _digits(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")
 
 
-def _notes(others: Callable[[], Sequence[str]], levels: PitValues, pvalue: float) -> list[str]:
-    notes = list(others())
+def _notes(levels: PitValues, pvalue: float) -> list[str]:
+    notes = []
     if (grain := float(levels.precision.grains[1].max())) > _NOTABLE_GRAIN:
         kind = "float32" if levels.precision.frame else "float64"
         notes.append(
@@ -139,7 +134,7 @@ def _rounding(levels: PitValues) -> str | None:
     )
 
 
-def _plot(levels: PitValues, cells: QuantileCells, result: Result, alpha: float, ax: "Axes | None") -> "Axes":
+def _plot(levels: PitValues, cells: QuantileCells, said: Annotations, ax: "Axes | None") -> "Axes":
     from urnstat._report.plots import plot_density
 
-    return plot_density(levels, cells, judge.marks(result, alpha), title=judge.title(result, alpha), ax=ax)
+    return plot_density(levels, cells, said.marks, title=said.title, ax=ax)

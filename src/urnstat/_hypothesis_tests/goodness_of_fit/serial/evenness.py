@@ -12,7 +12,7 @@ from urnstat._data import Placement
 from urnstat._groups.evidence import from_placement
 from urnstat._hypothesis_tests.goodness_of_fit.serial.views import CLASSES, View
 from urnstat._report import words
-from urnstat._results.result import Finding
+from urnstat._results import Finding
 from urnstat._tails import splits
 
 _FILLED = 20

@@ -19,7 +19,7 @@ from urnstat._hypothesis_tests.goodness_of_fit.serial.views import (
     View,
     places_in_batches,
 )
-from urnstat._results.result import Finding
+from urnstat._results import Finding
 from urnstat._tails.single import log_hypergeometric_tail
 
 _RANGES = [tuple(range(at, at + width)) for width in (4, 2, 1) for at in range(0, CLASSES, width)]

@@ -8,7 +8,7 @@ from scipy import special
 
 from urnstat._arrays import Ints
 from urnstat._hypothesis_tests.goodness_of_fit.serial.views import CLASSES, WORTH_COMPUTING, View
-from urnstat._results.result import Finding
+from urnstat._results import Finding
 from urnstat._sources.sequences import Ordered
 
 _BETS = np.outer([-1, 1], 2 ** (np.arange(-24, 11) / 2)).ravel()
