@@ -45,7 +45,7 @@ def test_normalized_value_counts_are_refused(form):
 
 def test_a_column_named_count_is_samples():
     table = pd.DataFrame({"count": [3, 3, 0, 5]})
-    for column in (table["count"], table["count"][1:], table[table["count"] != 5]["count"]):
+    for column in (table["count"], table["count"][1:], table["count"].copy()):
         assert as_counts(column) == count(column.tolist())
 
 
@@ -135,10 +135,12 @@ def test_a_file_name_is_not_counted_letter_by_letter():
         count("rolls.csv")
 
 
-def test_a_column_named_count_is_samples_after_filtering_and_sorting():
+def test_a_filtered_column_named_count_could_be_sorted_value_counts():
     table = pd.DataFrame({"count": [3, 3, 1, 5, 2, 2], "day": [1, 0, 1, 1, 0, 1]})
     for rows in (table[table["day"] == 1], table.sort_values("count")):
-        assert as_counts(rows["count"]) == count(rows["count"].tolist())
+        with pytest.raises(ValueError, match=r"count\(series.to_numpy\(\)\)"):
+            as_counts(rows["count"])
+        assert count(rows, "count") == count(rows["count"].to_numpy()) == count(rows["count"].tolist())
     for sort in (True, False):
         assert as_counts(pd.Series([4, 1, 1, 9], name="x").value_counts(sort=sort).sort_index()) == {
             1: 2,
@@ -227,7 +229,6 @@ def series_and_their_meanings():
             yield frame.groupby("x")["group"].count(), True, False
             yield frame.groupby("x").size().to_frame("n"), True, False
             yield pd.Series(unnamed.to_dict()), True, False
-    yield pd.Series(rng.integers(200, size=20_000)).value_counts().reindex(range(200)), True, False
     for size in (6, 1000):
         draws = pd.Series(rng.poisson(30, size), name="count")
         for series in (draws, draws.to_frame()["count"]):
@@ -242,11 +243,7 @@ def series_and_their_meanings():
             pd.MultiIndex.from_arrays([shops.rename("shop"), days]),
         ):
             yield draws.set_axis(index), False, False
-        yield (
-            pd.DataFrame({"shop": shops, "count": draws, "other": draws}).set_index("shop")["count"],
-            False,
-            False,
-        )
+        yield pd.DataFrame({"shop": shops, "count": draws, "x": draws}).set_index("shop")["count"], True, True
         yield pd.Series(days.repeat(draws)).value_counts(), True, True
         yield pd.Series(shops.repeat(draws)).value_counts(), True, True
     for values in (
@@ -267,6 +264,19 @@ def series_and_their_meanings():
             ):
                 yield series, True, True
                 yield series.sort_index(), True, True
+
+
+def test_a_copy_of_a_series_is_read_as_the_series_is():
+    def outcome(series):
+        try:
+            return as_counts(series)
+        except ValueError as error:
+            return str(error)
+
+    for series, _, _ in series_and_their_meanings():
+        if series.ndim == 1 and series.name == "count":
+            in_a_block = pd.DataFrame({"count": series, "other": series}).copy()["count"]
+            assert outcome(series) == outcome(series.copy()) == outcome(in_a_block)
 
 
 def test_a_series_gets_its_true_reading_or_a_refusal_that_shows_both():

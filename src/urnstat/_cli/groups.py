@@ -65,6 +65,7 @@ def fit_family(
 )
 @options.count_column
 @click.option("--grid", is_flag=True, help="FILE is a table of counts, whose first column names the groups.")
+@click.option("--exclusive", is_flag=True, help="No column or row of the grid includes another.")
 @options.statistic("auto, pearson, g or probability (Fisher's exact test).")
 @level_options
 @options.outputs
@@ -74,6 +75,7 @@ def independence(
     columns: tuple[str, ...],
     count_column: Any,
     grid: bool,
+    exclusive: bool,
     statistic: str,
     layout: dict[str, Any],
     **judging: Any,
@@ -88,9 +90,13 @@ def independence(
       urnstat independence crosstab.csv --grid --statistic probability
     """
     from urnstat._hypothesis_tests import independence_test
+    from urnstat._sources.crosstabs import as_crosstab
+    from urnstat._sources.subsets import refuse_subsets
 
     if grid and (columns or count_column):
         raise click.UsageError("--grid reads every column, so it takes no --column or --count-column.")
+    if exclusive and not grid:
+        raise click.UsageError("--exclusive goes with --grid.")
     if not grid and (len(columns) != 2 or columns[0] == columns[1]):
         raise click.UsageError(
             "Name two different columns, as in --column day --column browser, or pass --grid for a table of "
@@ -100,6 +106,8 @@ def independence(
     pairs = (
         options.read(table, table.grid) if grid else options.read(table, table.pairs, *columns, count_column)
     )
+    if grid and not exclusive:
+        refuse_subsets(as_crosstab(pairs))
     with progress("Testing"):
         result = independence_test(pairs, statistic=statistic)
     return judge(result, **judging)

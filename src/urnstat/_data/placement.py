@@ -1,5 +1,6 @@
 """One sample's counts on the cells of a reference."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -16,9 +17,10 @@ from urnstat._data.unnamed import are_unnamed, possible_rows, shows_support
 from urnstat._errors import InputError, Wording
 from urnstat._labels.integers import Array
 from urnstat._labels.spelling import is_missing, read_number
-from urnstat._labels.values import label_at, merge_numbers, show
+from urnstat._labels.values import label_at, merge_numbers, show, tally
 
 _NOTHING = Counts({})
+_BITS = re.compile("[01]{1,1000}")
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +80,7 @@ def place(counts: Counts, reference: Distribution, strict: bool | None = None) -
     _check_missing(counts, counts, reference)
     if reference._unnamed and are_unnamed(counts._labels, layout.size):
         return _place_unnamed(counts, layout, strict)
+    counts = _bits_as_numbers(counts, reference)
     positions, found = layout.outcomes.locate(counts._labels)
     if len(positions) < len(found):
         if strict is not False:
@@ -98,6 +101,29 @@ def place(counts: Counts, reference: Distribution, strict: bool | None = None) -
     return Placement(
         layout, positions, layout.runs_of(positions), tallies, counts.total, len(counts), impossible
     )
+
+
+def _bits_as_numbers(counts: Counts, reference: Distribution) -> Counts:
+    """Strings of k bits, against the outcomes ``0..2^k-1``, are those outcomes in binary."""
+    labels, size = counts._labels, reference._size
+    if size is None or not len(labels) or not all(isinstance(x, str) and _BITS.fullmatch(x) for x in labels):
+        return counts
+    if reference._bounds != (0, size - 1) and not reference._positional:
+        return counts
+    numbers = [int(label, 2) for label in labels]
+    if {1 << len(label) for label in labels} == {size}:
+        return Counts._of(*tally(numbers, counts._counts)[:2], counts._missing)
+    longest = max(labels, key=lambda label: int(label, 2))
+    if max(numbers) < size and int(longest) >= size:
+        raise InputError(
+            f"Labels such as {show([longest])} could be binary, but the reference does not have one outcome "
+            "for each string of that many bits. ",
+            Wording(
+                "Convert them with int(label, 2), or int(label).",
+                "Pad them with zeros, or name the reference's outcomes alike.",
+            ),
+        )
+    return counts
 
 
 def _refuse_positions(counts: Counts, reference: Distribution) -> None:

@@ -95,12 +95,11 @@ def _count_directly(data: Any) -> Counts | None:
     if is_instance(inner, "polars", "Series") and is_value_counts(inner):
         return count(inner.struct.unnest())
     names = list(data.columns) if is_instance(data, "pandas", "DataFrame") else []
-    whole_frame = names in (["count"], ["proportion"])
-    data = data.iloc[:, 0] if whole_frame else data
+    data = data.iloc[:, 0] if names in (["count"], ["proportion"]) else data
     if is_instance(data, "dask.dataframe", "Series") and data.name in ("count", "proportion"):
         data = data.compute()
     if is_instance(data, "pandas", "Series") and data.name in ("count", "proportion"):
-        if (found := series.reading(data, whole_frame=whole_frame)) == "either":
+        if (found := series.reading(data)) == "either":
             raise series.either(data, "data")
         if found == "counts":
             return Counts(data)

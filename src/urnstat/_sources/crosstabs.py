@@ -1,6 +1,8 @@
 """How two columns, a table of counts, or a mapping of groups becomes a `Crosstab`."""
 
+from collections import Counter
 from collections.abc import Mapping, Set
+from numbers import Number
 from typing import Any
 
 import numpy as np
@@ -14,10 +16,11 @@ from urnstat._data.outcomes import Listed
 from urnstat._data.totals import find_totals, unlabelled_totals
 from urnstat._labels.chronology import time_orders
 from urnstat._labels.matching import match
-from urnstat._labels.values import Frequencies, objects, plain, show
+from urnstat._labels.values import Frequencies, are_booleans, is_numeric, objects, plain, show
 from urnstat._sources.counting import count, is_value_counts
 from urnstat._sources.rules import as_counts, as_two_counts
-from urnstat._sources.series import SHORT
+from urnstat._sources.series import SHORT, are_sample_columns, refuse_unpaired
+from urnstat._sources.subsets import refuse_subsets
 
 _FEWEST_CODES = 8
 """An array of fewer pairs is a table of counts, not a list of samples."""
@@ -32,10 +35,12 @@ Coded = tuple[Listed, Ints]
 
 def as_crosstab(x: Any, y: Any = None) -> Crosstab:
     """The table that the arguments of `independence_test` stand for."""
+    if y is None:
+        x, y = _columns_of_labels(x) or (x, None)
     orders = _declared_orders(x, y)
     if y is not None:
         table = _from_columns(x, y)
-        _refuse_count_columns(table)
+        _refuse_count_columns(table, x, y)
     elif is_instance(x, "pandas.api.typing", "DataFrameGroupBy"):
         raise TypeError('Choose the column of outcomes, as in frame.groupby("day")["browser"].')
     elif is_instance(x, "pandas.api.typing", "SeriesGroupBy"):
@@ -59,10 +64,41 @@ def as_crosstab(x: Any, y: Any = None) -> Crosstab:
         for row in find_totals(labels, side.row_totals, exact=True):
             raise ValueError(f"The table includes its totals, as {labels[row]!r}. Leave them out.")
     table = table.trimmed()
+    if y is None and (exclusive := _exclusive_sides(x)) is not None:
+        refuse_subsets(table, exclusive=exclusive)
     (groups, rows), (outcomes, columns) = map(_in_own_order, (table.groups, table.outcomes), orders)
     if groups is table.groups and outcomes is table.outcomes:
         return table
     return Crosstab(groups, outcomes, rows[table.rows], columns[table.columns], table.counts)
+
+
+def _columns_of_labels(frame: Any) -> tuple[Any, Any] | None:
+    """The two columns of a frame in which some text repeats, so that its rows can only be samples."""
+    names = list(getattr(frame, "column_names", getattr(frame, "columns", ())))
+    if len(names) != 2 or names[0] == names[1] or not hasattr(frame, "__len__"):
+        return None
+    columns = frame[names[0]], frame[names[1]]
+    for column in columns:
+        if to_array(column).dtype.kind not in "iuf":
+            counts = count(column)
+            if len(counts) < counts.total and (
+                are_booleans(counts._labels) or not is_numeric(counts._labels)
+            ):
+                return columns
+    return None
+
+
+def _exclusive_sides(x: Any) -> tuple[bool, bool] | None:
+    """Whether a table's rows, and its columns, are one variable's values. None if it needs no check."""
+    if is_instance(x, "pandas", "DataFrame"):
+        return x.index.name is not None, x.columns.name is not None
+    if is_instance(x, "pandas", "Series") and x.index.nlevels == 2:
+        return x.index.names[0] is not None, x.index.names[1] is not None
+    if isinstance(x, Mapping) and not isinstance(x, Counts | Counter):
+        rows = x.values()
+        if all(isinstance(row, Mapping | Number) and not isinstance(row, Counts | Counter) for row in rows):
+            return False, False
+    return None
 
 
 def _declared_orders(x: Any, y: Any) -> list[Any]:
@@ -88,7 +124,7 @@ def _in_own_order(listed: Listed, declared: Any) -> Coded:
     return Ranked(listed.labels[orders[0]], listed.missing), np.append(np.argsort(orders[0]), len(labels))
 
 
-def _refuse_count_columns(table: Crosstab) -> None:
+def _refuse_count_columns(table: Crosstab, x: Any, y: Any) -> None:
     """Two columns may be two rows of counts, or the labels of counts that were left behind."""
     sides, as_pairs = (table.groups, table.outcomes), "Pass count(zip(x, y)) if each row is one sample"
     height, width = table.groups.size, table.outcomes.size
@@ -99,10 +135,15 @@ def _refuse_count_columns(table: Crosstab) -> None:
             "Each pair of labels has one row, so the counts may be in another column. "
             f"{as_pairs}, or else count(frame, [a, b], count_column=...)."
         )
-    if table.total < SHORT and all(_like_counts(side, table.total) for side in sides):
+    if table.total >= SHORT or not all(_like_counts(side, table.total) for side in sides):
+        return
+    gaps = table.groups.labels[table.rows] - table.outcomes.labels[table.columns]
+    one_contains_other = gaps.min() >= 0 or gaps.max() <= 0
+    if one_contains_other or not are_sample_columns(x, y):
         raise ValueError(
             f"Both columns are {table.total} integers that seldom repeat, so they could be counts or labels. "
-            f"{as_pairs}, or the table [x, y] if they are the counts of two groups."
+            f"{as_pairs}, or the table [x, y] if they are the counts of two groups. If one includes the "
+            "other, as users do conversions, pass [conversions, users - conversions]."
         )
 
 
@@ -150,13 +191,10 @@ def _listed(tally: Frequencies) -> Coded:
     return Listed(labels, missing, numbers), np.append(places, len(labels))
 
 
-def _from_columns(*given: Any) -> Crosstab:
-    if all(is_instance(each, "pandas", "Series") for each in given) and not given[0].index.equals(
-        given[1].index
-    ):
-        raise ValueError(f"The two Series differ in their index, so their rows do not pair up. {_AS_GROUPS}")
+def _from_columns(x: Any, y: Any) -> Crosstab:
+    refuse_unpaired(x, y, f"To pair them by position, pass x.to_numpy(). {_AS_GROUPS}")
     columns = []
-    for values in given:
+    for values in (x, y):
         if (
             isinstance(values, str | Mapping | Set)
             or not hasattr(values, "__iter__")
@@ -220,7 +258,8 @@ def _from_grid(data: Any) -> Crosstab:
     if hasattr(data, "columns") and named in ([], [False, True]):
         raise ValueError(
             "This frame has no row labels, so it could be rows of samples or a table of counts. Pass two of "
-            "its columns, or count(frame, [a, b], count_column=...), or frame.to_numpy() if it is a table."
+            "its columns, or count(frame, [a, b], count_column=...), or frame.to_numpy() if it is a table "
+            "that has each sample in one cell."
         )
     if isinstance(data, list | tuple):
         if len({len(row) if hasattr(row, "__len__") else 0 for row in data}) > 1:

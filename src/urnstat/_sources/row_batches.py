@@ -12,6 +12,7 @@ from urnstat._data.inputs import to_array
 from urnstat._labels.matching import match_values
 from urnstat._labels.spelling import read_number
 from urnstat._labels.values import plain, show
+from urnstat._sources.series import refuse_unpaired
 
 _BLOCK = 2**17
 """So many numbers at a time stay in the cache."""
@@ -24,8 +25,12 @@ _LONG_ROW = 1024
 _ONE_REFERENCE = "If all draws have one reference, use identity_test."
 
 
-def read_classes(rows: Any) -> tuple[list[Any], Any]:
+def read_classes(rows: Any, outcomes: Any) -> tuple[list[Any], Any]:
     """The names of the columns if the rows are a frame, or batches of frames; and the rows, still whole."""
+    remedy = (
+        "To pair them by label, pass probabilities.loc[outcomes.index]; by position, outcomes.to_numpy()."
+    )
+    refuse_unpaired(outcomes, rows, remedy)
     first = rows
     if isinstance(rows, Iterator):
         head = list(islice(rows, 1))

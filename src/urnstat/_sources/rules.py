@@ -21,11 +21,13 @@ _UNLIKELY = 1e-6
 
 def as_counts(data: Any, against: Distribution | None = None, *, name: str = "data") -> Counts:
     """The counts of one sample, which is to be tested `against` a reference."""
+    if against is not None and _counts_outcomes(data, against):
+        data = Counts(_only_column(data))
     counts = _read(data, name)
     if against is None:
         return counts
     if counts.total != against._size:
-        if not against._is_support:
+        if not against._is_support or _is_named_count(data):
             refuse_histogram(data, counts, against)
         return counts
     if _could_be_counts(data, counts):
@@ -43,7 +45,7 @@ def as_counts(data: Any, against: Distribution | None = None, *, name: str = "da
 
 def refuse_histogram(data: Any, counts: Counts, against: Distribution | None = None) -> None:
     """Refuses a few bare integers that rise and fall as counts do, unless they suit the reference."""
-    if not 2 < counts.total < SHORT or isinstance(data, Mapping) or not _could_be_counts(data, counts):
+    if counts.total < 3 or not _could_be_few_counts(data, counts):
         return
     heights = np.ravel(to_array(data) if is_array(data) else list(data)).astype(float)
     top, peak = heights.max(), int(heights.argmax())
@@ -53,7 +55,8 @@ def refuse_histogram(data: Any, counts: Counts, against: Distribution | None = N
     is_stray, are_sorted_samples = peak and heights[peak - 1] < top / 4, top < np.count_nonzero(heights)
     if is_stray or are_sorted_samples:
         return
-    if against is None or (against._law.bounds is not None and against.cdf(top - 1) > 1 - _UNLIKELY):
+    suits = against is not None and (against._bounds is None or against.cdf(top - 1) <= 1 - _UNLIKELY)
+    if not suits or counts.total >= SHORT:
         raise ValueError(
             f"The data are {counts.total} integers that rise and fall as counts do, so they could be counts "
             "or samples. Pass Counts(data) for the counts of 0, 1, 2, ..., or count(data) for samples."
@@ -63,7 +66,12 @@ def refuse_histogram(data: Any, counts: Counts, against: Distribution | None = N
 def as_two_counts(a: Any, b: Any) -> tuple[Counts, Counts]:
     """The counts of two samples that are to be compared."""
     first, second = _read(a, "first sample"), _read(b, "second sample")
-    if first.total == second.total < SHORT and _could_be_counts(a, first) and _could_be_counts(b, second):
+    if (
+        first.total == second.total
+        and _could_be_few_counts(a, first)
+        and _could_be_few_counts(b, second)
+        and not series.are_sample_columns(a, b)
+    ):
         raise ValueError(
             f"Both samples are {first.total} integers, so they could be counts or samples. Pass "
             "Counts(a) and Counts(b) for counts, or count(a) and count(b) for samples."
@@ -93,15 +101,17 @@ def _items_error(counts: Counts) -> ValueError:
 
 def _are_shares(data: Any, counts: Counts) -> bool:
     labels = counts._labels
-    if isinstance(data, Mapping) or labels.dtype.kind != "f":
+    if isinstance(data, Mapping) or is_value_counts(data) or labels.dtype.kind != "f":
         return False
-    return bool(labels[0] >= 0 and abs(labels @ counts._counts - 1) < 1e-6)
+    if not len(labels) or labels[0] < 0 or not 0.9 < labels @ counts._counts < 110:
+        return False
+    return series.are_shares(np.repeat(labels, counts._counts))
 
 
 def _proportions_error(counts: Counts) -> ValueError:
     return ValueError(
-        f"The samples ({show(counts)}) add up to 1, so they look like proportions, which have lost the "
-        "sample size. Pass the counts in Counts(...), or count(data) if these really are samples."
+        f"The samples ({show(counts)}) add up to 1 or 100, so they look like proportions, which have lost "
+        "the sample size. Pass the counts in Counts(...), or count(data) if these really are samples."
     )
 
 
@@ -122,11 +132,8 @@ def _read(data: Any, name: str) -> Counts:
     lazy = is_instance(data, "dask.dataframe", "Series") and data._meta.index.names[0] is not None
     if lazy and (data.npartitions == 1 or data.name is None):
         data = data.compute()
-    column = data.iloc[:, 0] if is_instance(data, "pandas", "DataFrame") and data.shape[1] == 1 else data
-    if (
-        is_instance(column, "pandas", "Series")
-        and series.reading(column, whole_frame=column is not data) == "either"
-    ):
+    column = _only_column(data)
+    if is_instance(column, "pandas", "Series") and series.reading(column) == "either":
         raise series.either(column, name)
     if is_instance(data, "polars", "Series") and data.name == "count" and data.dtype.is_integer():
         raise ValueError(
@@ -145,6 +152,17 @@ def _read(data: Any, name: str) -> Counts:
     return counts
 
 
+def _only_column(data: Any) -> Any:
+    return data.iloc[:, 0] if is_instance(data, "pandas", "DataFrame") and data.shape[1] == 1 else data
+
+
+def _counts_outcomes(data: Any, against: Distribution) -> bool:
+    column = _only_column(data)
+    if not is_instance(column, "pandas", "Series") or series.reading(column) == "counts":
+        return False
+    return series.counts_outcomes(column, against)
+
+
 def _shape(data: Any) -> tuple[int, ...]:
     if is_array(data):
         return tuple(data.shape)
@@ -154,6 +172,15 @@ def _shape(data: Any) -> tuple[int, ...]:
         if is_array(data[0]):
             return (len(data), *data[0].shape)
     return ()
+
+
+def _is_named_count(data: Any) -> bool:
+    return is_instance(data, "pandas", "Series") and data.name == "count"
+
+
+def _could_be_few_counts(data: Any, counts: Counts) -> bool:
+    """Long sequences are taken for samples, but ``value_counts().reindex(range(n))`` may be of any length."""
+    return (counts.total < SHORT or _is_named_count(data)) and _could_be_counts(data, counts)
 
 
 def _could_be_counts(data: Any, counts: Counts) -> bool:

@@ -53,7 +53,7 @@ def per_draw_test(outcomes: Any, probabilities: Any = None, *, logits: Any = Non
     """
     if (probabilities is None) == (logits is None):
         raise TypeError("Give the rows once: as probabilities, or as logits=.")
-    classes, rows = read_classes(probabilities if logits is None else logits)
+    classes, rows = read_classes(probabilities if logits is None else logits, outcomes)
     drawn, classes = read_outcomes(outcomes, classes)
     # A generator seeded with another's output shares no stream with it, or with any that it spawns.
     private = np.random.default_rng(np.random.default_rng(rng).integers(2**63, size=4))
