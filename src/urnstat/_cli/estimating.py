@@ -16,7 +16,7 @@ from urnstat._report.terminal import progress
     type=options.SUPPORT,
     required=True,
     help="The possible outcomes, such as 1..1000. "
-    "A generous end (1..2^40) costs next to nothing, on a side where the shape falls.",
+    "A generous end (1..2**40) costs next to nothing, on a side where the shape falls.",
 )
 @click.option(
     "--shape",
@@ -48,7 +48,7 @@ def estimate(
     """Estimate a distribution from samples, with a bound on its error.
 
     \b
-      urnstat estimate sizes.txt --support 1..2^40 --shape decreasing --plot fit.png
+      urnstat estimate sizes.txt --support 1..1e12 --shape decreasing --plot fit.png
       urnstat estimate latency.csv --column ms --support 0..1000000 --shape unimodal
     """
     from urnstat import _estimation

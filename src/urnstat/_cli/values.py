@@ -15,6 +15,8 @@ _MOST_DIGITS = 4_000
 def number(text: str) -> Fraction:
     """A number as a file's weights are written, with a decimal point; or a power or a factorial.
 
+    Windows' cmd drops a ``^``, so help and errors write powers with ``**``.
+
     >>> [str(number(text)) for text in ("1_000", "1,000", "1e6", "2^10", "2**10-1", "5!", "5%", "1/3")]
     ['1000', '1000', '1000000', '1024', '1023', '120', '1/20', '1/3']
     """
@@ -30,14 +32,14 @@ def number(text: str) -> Fraction:
     if exponent := re.fullmatch(r".*\d[eE][-+]?(\d{1,9})", plain):
         _check_digits(int(exponent[1]), text)
     if (value := parse(plain)) is None:
-        raise ValueError(f"{text.strip()!r} is not a number such as 1000, 0.05, 1e-9, 5%, 1/3, 2^32 or 52!.")
+        raise ValueError(f"{text.strip()!r} is not a number such as 1000, 0.05, 1e-9, 5%, 1/3, 2**32 or 52!.")
     return value
 
 
 def whole_number(text: str) -> int:
     """A `number` that must be whole."""
     if (value := number(text)).denominator != 1:
-        raise ValueError(f"{text!r} is not a whole number such as 1000, 1e6, 2^32 or 52!.")
+        raise ValueError(f"{text!r} is not a whole number such as 1000, 1e6, 2**32 or 52!.")
     return int(value)
 
 

@@ -108,7 +108,9 @@ def plain(label: Any) -> Any:
         parts = tuple(map(plain, label))
         return label if hasattr(label, "_fields") and parts == label else parts
     if isinstance(label, list):
-        return plain(label[0]) if len(label) == 1 else tuple(map(plain, label))
+        # Arrow and pandas give a map as a list of (key, value) tuples, even if it has one entry.
+        single = len(label) == 1 and not (type(label[0]) is tuple and len(label[0]) == 2)
+        return plain(label[0]) if single else tuple(map(plain, label))
     if isinstance(label, dict):
         return tuple((name, plain(label[name])) for name in sorted(label, key=str))
     if isinstance(label, Decimal):

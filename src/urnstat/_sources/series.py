@@ -150,7 +150,7 @@ def _is_named_column(data: Any) -> bool:
 
 
 def refuse_unpaired(a: Any, b: Any, remedy: str) -> None:
-    """Raises for two pandas objects whose indexes differ. By label and by position, their rows pair otherwise."""
+    """Raises for two pandas objects whose indexes differ, as labels and positions then disagree."""
     if all(is_instance(x, "pandas", "Series", "DataFrame") for x in (a, b)) and not a.index.equals(b.index):
         raise ValueError(
             f"The two arguments differ in their index ({show(a.index)} and {show(b.index)}), so their rows "
@@ -169,6 +169,6 @@ def either(series: Any, name: str) -> InputError:
 
 def proportions() -> InputError:
     return InputError(
-        "These are proportions or percentages, which have lost the sample size. Pass the counts, as from value_counts() "
-        "without normalize=True, or count(series.to_numpy()) if they really are samples."
+        "These are proportions or percentages, which have lost the sample size. Pass the counts, as from "
+        "value_counts() without normalize=True, or count(series.to_numpy()) if they really are samples."
     )
