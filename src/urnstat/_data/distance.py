@@ -12,7 +12,7 @@ from urnstat._data.laws.even import Even
 from urnstat._data.laws.law import Curve, Law
 from urnstat._data.laws.table import Categorical
 from urnstat._labels.duplicates import distinct
-from urnstat._labels.integers import Array, first_true, roomy
+from urnstat._labels.integers import Array, first_true, overflow_safe
 from urnstat._labels.matching import match
 from urnstat._labels.values import comparable
 
@@ -78,7 +78,7 @@ def crossings(p: Curve, q: Curve) -> Array:
     def excess(x: Array) -> Floats:
         return p.pmf(x) - q.pmf(x)
 
-    edges = roomy(distinct(*comparable(p.edges, q.edges)))
+    edges = overflow_safe(distinct(*comparable(p.edges, q.edges)))
     lows, highs = edges[:-1], edges[1:] - 1
     signs = np.sign(excess(lows))
     crossed = signs * np.sign(excess(highs)) < 0

@@ -18,7 +18,7 @@ from urnstat._data.laws.pieces import Pieces
 from urnstat._data.laws.table import Categorical, make_table
 from urnstat._data.layout import Layout
 from urnstat._data.weights import even_law, is_size, logit_law, weighted_law
-from urnstat._labels.integers import Array, roomy
+from urnstat._labels.integers import Array, overflow_safe
 from urnstat._labels.values import is_numeric, label_at, number_array, objects, plain, show, tidy_numbers
 
 
@@ -185,7 +185,9 @@ class Distribution:
     def _set_pieces(self, edges: Any, first: Any, last: Any = None) -> None:
         """Becomes linear on each piece ``edges[i] <= x < edges[i + 1]``, from `first[i]` to `last[i]`."""
         first = np.asarray(first, dtype=float)
-        self._law = Pieces(roomy(edges), first, first if last is None else np.asarray(last, dtype=float))
+        self._law = Pieces(
+            overflow_safe(edges), first, first if last is None else np.asarray(last, dtype=float)
+        )
 
     def _set_listed(self, labels: Any, probabilities: Any) -> None:
         self._law = make_table(labels, np.asarray(probabilities, dtype=float))

@@ -10,7 +10,7 @@ import numpy as np
 
 from urnstat._arrays import Bools
 from urnstat._labels.duplicates import DICT_IS_FASTER, first_equal
-from urnstat._labels.integers import Array, integer_type, narrow, roomy, shift
+from urnstat._labels.integers import Array, integer_type, narrow, overflow_safe, shift
 from urnstat._labels.values import comparable, integers_among, is_numeric, label_at
 
 
@@ -152,7 +152,7 @@ class Spans(Outcomes):
 
     def __init__(self, lows: Array, highs: Array, merged: Bools, ends: tuple[Any, Any] | None = None) -> None:
         """`ends` are the outermost outcomes, if blocks reach further than integers can say."""
-        both = roomy(np.concatenate(comparable(lows, highs)))
+        both = overflow_safe(np.concatenate(comparable(lows, highs)))
         self._lows, self._highs, self._merged = both[: len(lows)], both[len(lows) :], merged
         self._ends = ends or (int(lows[0]), int(highs[-1]))
         self.cells = np.where(merged, 1, self._highs - self._lows + 1)
@@ -177,7 +177,7 @@ class Spans(Outcomes):
 
     def locate(self, labels: Array) -> tuple[Array, Bools]:
         values, found = integers_among(labels)
-        values = roomy(values)
+        values = overflow_safe(values)
         low, high = int(self._lows[0]), int(self._highs[-1])
         inside = np.ones(len(values), dtype=bool)
         if self._ends[0] != -math.inf:

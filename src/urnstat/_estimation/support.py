@@ -9,7 +9,7 @@ from urnstat._arrays import Bools
 from urnstat._data import Counts, Distribution, Outcomes, place
 from urnstat._errors import InputError, Wording, option
 from urnstat._estimation.sample import Fit, Sample, position_type
-from urnstat._labels.integers import Array, exact_array, roomy
+from urnstat._labels.integers import Array, exact_array, overflow_safe
 from urnstat._labels.values import integers_among, show
 from urnstat._report import words
 from urnstat._sources import as_counts, as_support
@@ -49,7 +49,11 @@ class Support:
             return edges.astype(position_type(abs(start) + self.outcomes.size)) + start
         values = self.outcomes.values(edges[:-1])
         end = self.outcomes.label(self.outcomes.size - 1) + 1
-        return np.append(roomy(values), roomy([end])) if self.outcomes.integers else np.append(values, end)
+        return (
+            np.append(overflow_safe(values), overflow_safe([end]))
+            if self.outcomes.integers
+            else np.append(values, end)
+        )
 
     def listing(self, fit: Fit) -> tuple[list[Any], Array]:
         """Every outcome, and its probability."""

@@ -33,7 +33,7 @@ def narrow(values: Any) -> Array:
     return array.astype(integer_type(int(array.min(initial=0)), int(array.max(initial=0))), copy=False)
 
 
-def roomy(values: Any) -> Array:
+def overflow_safe(values: Any) -> Array:
     """Integers in a type in which the sum or difference of two cannot overflow."""
     array = exact_array(values)
     fits = int(array.min(initial=0)) > -(2**62) and int(array.max(initial=0)) < 2**62
@@ -54,7 +54,7 @@ def floors(numbers: Array, low: int, high: int) -> Array:
         return (clipped if numbers.dtype.kind == "i" else np.floor(clipped)).astype(np.int64)
     if numbers.dtype.kind == "i" and max(-low, high) < 2**62:
         return np.clip(numbers, low, high)
-    return roomy([min(max(number, low), high) // 1 for number in numbers.tolist()])
+    return overflow_safe([min(max(number, low), high) // 1 for number in numbers.tolist()])
 
 
 def random_below(limits: Array, rng: np.random.Generator) -> Array:

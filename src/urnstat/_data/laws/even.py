@@ -11,7 +11,7 @@ from urnstat._data.laws.pieces import Pieces
 from urnstat._data.laws.table import make_table
 from urnstat._data.layout import Layout, even_layout
 from urnstat._data.outcomes import Progression
-from urnstat._labels.integers import Array, first_true, floors, integer_type, random_below, roomy
+from urnstat._labels.integers import Array, first_true, floors, integer_type, overflow_safe, random_below
 
 _MOST_LISTED = 2**24
 
@@ -35,11 +35,11 @@ class Even(Law):
     def cdf(self, numbers: Array) -> Floats:
         low, high = self.bounds
         values = floors(numbers, low - 1, high)
-        offsets = values.astype(np.result_type(values, roomy([low, high, self.outcomes.step]))) - low
+        offsets = values.astype(np.result_type(values, overflow_safe([low, high, self.outcomes.step]))) - low
         return (offsets // self.outcomes.step + 1).astype(float) / float(self.size)
 
     def ppf(self, levels: Floats) -> Array:
-        highs = np.repeat(roomy([self.size - 1]), len(levels))
+        highs = np.repeat(overflow_safe([self.size - 1]), len(levels))
         positions = first_true(lambda x: (x + 1).astype(float) / float(self.size) >= levels, highs * 0, highs)
         return self.outcomes.values(positions)
 
@@ -56,7 +56,7 @@ class Even(Law):
         """The same distribution, stored in a way that allows unequal probabilities."""
         low, high = self.bounds
         if self.outcomes.step == 1:
-            return Pieces(roomy([low, high + 1]), np.ones(1), np.ones(1))
+            return Pieces(overflow_safe([low, high + 1]), np.ones(1), np.ones(1))
         if self.size > _MOST_LISTED:
             raise ValueError(
                 f"This needs a list of the {self.size:,} outcomes of a range with step {self.outcomes.step}, "

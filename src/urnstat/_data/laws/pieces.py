@@ -9,7 +9,7 @@ from urnstat._arrays import Floats, Ints
 from urnstat._data.laws.law import Curve, Law
 from urnstat._data.layout import Layout, span_layout
 from urnstat._data.outcomes import Progression
-from urnstat._labels.integers import Array, floors, narrow, random_below, roomy
+from urnstat._labels.integers import Array, floors, narrow, overflow_safe, random_below
 
 _MOST_SLOPED_CELLS = 2**17
 _MOST_BLOCKS = 2**12
@@ -69,9 +69,9 @@ class Pieces(Curve):
     def clip(self, low: Any, high: Any) -> Law:
         low, high = whole_ends(low, high)
         inner = self.edges[(self.edges > low) & (self.edges < high)]
-        edges = roomy(sorted({low, low + 1, *inner.tolist(), high, high + 1}))
+        edges = overflow_safe(sorted({low, low + 1, *inner.tolist(), high, high + 1}))
         first, last = self.pmf(edges[:-1]), self.pmf(edges[1:] - 1)
-        below, up_to_high = self.cdf(roomy([low, high - 1]))
+        below, up_to_high = self.cdf(overflow_safe([low, high - 1]))
         first[0], first[-1] = below, max(1 - up_to_high, first[-1])
         return Pieces(edges, first, last)
 

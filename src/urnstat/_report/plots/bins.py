@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from urnstat._arrays import Floats
-from urnstat._labels.integers import Array, roomy
+from urnstat._labels.integers import Array, overflow_safe
 from urnstat._report import words
 from urnstat._report.plots.canvas import shorten, tick
 from urnstat._report.plots.line import Profile
@@ -128,7 +128,7 @@ def _by_value(line: Profile, by_data: bool) -> Bins:
         step = _round_up(max((high - low or spread) / bars, grain))
         bins = _between(line, *_even(low, high, step, centred=step == grain))
         bins = replace(bins, widths=bins.widths / bins.widths.max(), per="per bar" * (step != grain))
-    seen, expected = line.between(roomy([0, bins.cuts[0], bins.cuts[-1], line.size]))
+    seen, expected = line.between(overflow_safe([0, bins.cuts[0], bins.cuts[-1], line.size]))
     before, _, after = (seen > 0) | ((expected > _UNSEEN) & (not by_data))
     bins = _with_side(bins, 0, "lower") if before else bins
     if after or (line.outcomes.missing and bins.cuts[-1] < line.size):
@@ -152,15 +152,17 @@ def _between(line: Profile, edges: list[Fraction], ticks: dict[float, str]) -> B
 
 def _quantiles(line: Profile, by_data: bool) -> list[Fraction]:
     """Of the samples and their reference together: the ends, 0.5%, 10%, 25% and 50% from each, in order."""
-    totals = [(below, below(roomy([line.size]))[0]) for below in (line.seen, line.expected)]
+    totals = [(below, below(overflow_safe([line.size]))[0]) for below in (line.seen, line.expected)]
     totals = [(below, total) for below, total in totals if total][: 1 if by_data else 2]
     end = min(max(_UNSEEN / 2 / max(total for _, total in totals), 1e-12), 0.001)
     levels = np.array([end, 0.005, 0.1, 0.25, 0.5, 0.75, 0.9, 0.995, 1 - end]) * len(totals)
     found = line.first(
         lambda at: sum(below(at + 1) / total for below, total in totals) >= levels, len(levels)
     )
-    ends = [int(abs(value) == math.inf) for value in line.values(roomy([0, line.size - 1]))]
-    values = line.values(roomy([min(max(at, ends[0]), line.size - 1 - ends[1]) for at in found.tolist()]))
+    ends = [int(abs(value) == math.inf) for value in line.values(overflow_safe([0, line.size - 1]))]
+    values = line.values(
+        overflow_safe([min(max(at, ends[0]), line.size - 1 - ends[1]) for at in found.tolist()])
+    )
     return [Fraction(v if line.outcomes.integers else np.clip(float(v), -1e300, 1e300)) for v in values]
 
 
@@ -231,7 +233,7 @@ def _with_side(bins: Bins, cut: int, name: str) -> Bins:
 
     return replace(
         bins,
-        cuts=roomy(grown(bins.cuts.tolist(), cut)),
+        cuts=overflow_safe(grown(bins.cuts.tolist(), cut)),
         x=np.array(grown(bins.x, outer)),
         widths=np.array(grown(bins.widths, 1.0)),
         ticks=ticks | {(edge + outer) / 2: name},

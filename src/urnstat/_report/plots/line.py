@@ -8,7 +8,7 @@ import numpy as np
 
 from urnstat._arrays import Floats, Ints
 from urnstat._data import Outcomes
-from urnstat._labels.integers import Array, first_true, roomy
+from urnstat._labels.integers import Array, first_true, overflow_safe
 
 Below = Callable[[Array], Floats]
 """From positions to the amount that lies before each."""
@@ -60,7 +60,9 @@ class Profile:
         """The amounts seen and expected from each cut to the next."""
         end = self.outcomes.size
         seen = self.seen(cuts) + self.impossible * (cuts > end)
-        return np.diff(seen), np.diff(self.expected(roomy(np.minimum(cuts.astype(object), end)))).clip(min=0)
+        return np.diff(seen), np.diff(
+            self.expected(overflow_safe(np.minimum(cuts.astype(object), end)))
+        ).clip(min=0)
 
     def original(self, positions: Array) -> Array:
         """Positions as they were before any ranking."""
@@ -77,7 +79,7 @@ class Profile:
 
     def first(self, reached: Callable[[Array], Array], searches: int) -> Array:
         """The first position at which each of several conditions holds, or else `size`."""
-        lows, highs = np.repeat(roomy([0, self.size])[:, None], searches, axis=1)
+        lows, highs = np.repeat(overflow_safe([0, self.size])[:, None], searches, axis=1)
         return first_true(lambda at: (at >= self.size) | reached(np.minimum(at, self.size - 1)), lows, highs)
 
     def ranked(self) -> "Profile":
