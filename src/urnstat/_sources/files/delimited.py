@@ -2,25 +2,39 @@
 
 import csv
 import re
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
 from itertools import compress, islice
 from pathlib import Path
 from typing import Any
 
 from urnstat._errors import InputError, option
-from urnstat._sources.files import header, strays
-from urnstat._sources.files.engine import CellValues, Database, RefusedError, T, literal, path_literal
+from urnstat._sources.files.engine import CellValues, Database, RefusedError, literal
 from urnstat._sources.files.format import Format
-from urnstat._sources.files.header import Row
+from urnstat._sources.files.header import (
+    HEAD_ROWS,
+    Heading,
+    Row,
+    filled,
+    has_names,
+    head_of,
+    lay_out,
+    usual_width,
+)
+from urnstat._sources.files.lines import LONGEST_LINE, lines, unclosed_quote, whole_lines
 from urnstat._sources.files.names import listed
 from urnstat._sources.files.options import NO_DELIMITER, Options
-from urnstat._sources.files.source import LONGEST_LINE, Source, lines, whole_lines
+from urnstat._sources.files.screen import may_hold_strays
+from urnstat._sources.files.source import Source
+from urnstat._sources.files.strays import FEW_EMPTY_ROWS, Strays
 
 # In order of precedence: a comma is the likeliest to be part of a value.
 _DELIMITERS = "\t;,|"
 _SUFFIX_DELIMITERS = {".csv": ",", ".tsv": "\t", ".tab": "\t"}
 _HEAD_CHARACTERS = 1_000_000
+_USUAL_LINE = 4_000_000
+_SLACK = 1_000  # DuckDB's length of a line takes in the line ends before it
 
 csv.field_size_limit(max(csv.field_size_limit(), LONGEST_LINE))
 
@@ -40,44 +54,44 @@ class Delimited(Format):
         self, database: Database, options: Options, source: Source, wanted: Sequence[str] | None
     ) -> None:
         super().__init__(database, options)
-        self._source = source
-        self._survey()
+        self._source, self._survey = source, source.survey
         top = _first_lines(source.path)
-        declared = re.fullmatch(r'"?sep=(.)"?\s*', top[0], re.IGNORECASE) if top else None
-        if declared:
-            top[0] = (
-                " " * len(top[0].rstrip().encode()) + top[0][len(top[0].rstrip()) :]
-            )  # as many bytes, but blank
+        declared = re.match(r'"?sep=(.)"?(?=\s*$)', top[0], re.IGNORECASE) if top else None
+        if declared:  # Excel's line that names the delimiter becomes a blank one of as many bytes
+            top[0] = " " * len(declared[0].encode()) + top[0][declared.end() :]
         self._quotes = options.quotes is not False
-        given = options.separator or (declared and declared[1])
+        given = options.separator or (declared[1] if declared else None)
         self._delimiter = given or self._find_delimiter(top, wanted) or NO_DELIMITER
         tabular = source.suffix in _SUFFIX_DELIMITERS
         if self._delimiter == NO_DELIMITER and options.quotes is None and (given or not (tabular or wanted)):
-            quoting = (line for line in (lines(source.path) if self._has_quotes else ()) if '"' in line)
+            quoting = (line for line in (lines(source.path) if self._survey.quotes else ()) if '"' in line)
             self._quotes = all(re.fullmatch(r'"([^"]|"")*"\s*', line) for line in quoting)
         lone = self._delimiter == NO_DELIMITER
         self.delimiter = _SUFFIX_DELIMITERS.get(source.suffix, ",") if lone else self._delimiter
-        head = header.head_of(self._parse(top, self._delimiter))
-        layout = header.lay_out(head, wanted, options, self.unit, source.stem, tabular)
+        head = head_of(self._parse(top, self._delimiter))
+        layout = lay_out(head, wanted, options, self.unit, source.stem, tabular)
         self._lay_out(layout._replace(line=max(layout.line, 2)) if declared else layout, top)
 
-    def read(self, columns: Sequence[int], work: Callable[[str], T]) -> T:
+    @contextmanager
+    def reading(self, columns: Sequence[int]) -> Iterator[str]:
         cells = ", ".join(f"c{column}" for column in columns)
-        while True:
-            try:
-                answer = work(
-                    f"(SELECT {cells} FROM {self._rows} WHERE {self._strays.condition}{self.limit})"
-                )
-                self._check_rejects()
-                return answer
-            except RefusedError as error:
-                if strays.NEEDS_REVIEW not in str(error):
-                    raise InputError(f"the file cannot be read. Is a quote left open? {error}") from None
-            self._strays.review(self.database, self._rows, self._place)
+        try:
+            self._refuse_unreadable(columns)
+            yield f"(SELECT {cells} FROM {self._rows} WHERE {self._is_data}{self.limit})"
+        except RefusedError as error:
+            raise InputError(f"the file cannot be read. Is a quote left open? {error}") from None
+        self._check_rejects()
+        # On one thread, DuckDB drops such a row without a word.
+        if (
+            self._spans_lines
+            and not self.limit
+            and (at := unclosed_quote(self._body, self._delimiter)) is not None
+        ):
+            raise _open_quote(self._line_at(at + 1))
 
     def labels(self, column: int, cells: CellValues) -> CellValues:
         """`""` is empty text, unless it may be the writer's only way to say that a value is missing."""
-        if self._quotes_nulls and self._has_empty_quotes and None not in cells:
+        if self._quotes_nulls and self._survey.empty_quotes and None not in cells:
             cells[cells == ""] = None
         return cells
 
@@ -87,32 +101,22 @@ class Delimited(Format):
             lambda cells: any(cells) and "".join(cells[column : column + 1]).strip() == text, skip
         )
 
-    def _survey(self) -> None:
-        """Checks that all the bytes are UTF-8, and sees which quotes and line ends they hold."""
-        self._has_quotes = self._has_empty_quotes = self._has_indented_quotes = False
-        line_ends = set()
-        for chunk in whole_lines(self._source.path):
-            if not chunk.isascii() and chunk.decode(errors="ignore").encode() != chunk:
-                deque(lines(self._source.path), maxlen=0)  # raises at the line
-            if b'"' in chunk:
-                self._has_quotes = True
-                self._has_empty_quotes = self._has_empty_quotes or b'""' in chunk
-                self._has_indented_quotes = self._has_indented_quotes or b'  "' in chunk
-            if b"\r" in chunk:
-                paired = chunk.count(b"\r") == chunk.count(b"\r\n") == chunk.count(b"\n")
-                line_ends |= {"\r\n"} if paired else {"\r", "\n"}
-            elif b"\n" in chunk:
-                line_ends.add("\n")
-        self._mixed_line_ends = len(line_ends) > 1
+    @cached_property
+    def _is_data(self) -> str:
+        """SQL that is true of every row but the stray ones."""
+        body = whole_lines(self._body, self._body_start)
+        if may_hold_strays(body, self._delimiter, self._strays.first_name, one_column=len(self.names) == 1):
+            return self._strays.condition(self.database, self._rows, self._place)
+        return "true"
 
     def _find_delimiter(self, top: list[str], wanted: Sequence[str] | None) -> str | None:
         """The delimiter that gives a header with the wanted names, and the most rows of one width."""
         scores = {}
         for delimiter in (mark for mark in _DELIMITERS if any(mark in line for line in top)):
-            if not (rows := header.head_of(self._parse(top, delimiter))):
+            if not (rows := head_of(self._parse(top, delimiter))):
                 continue
-            width = header.usual_width(rows)
-            named = bool(wanted) and header.has_names([r for r in rows if len(r[1]) > 1], wanted or ())
+            width = usual_width(rows)
+            named = bool(wanted) and has_names([r for r in rows if len(r[1]) > 1], wanted or ())
             even = sum(len(cells) == width for _, cells in rows) if width > 1 else 0
             # With no names to go by, a few lines that hold a comma do not make a table.
             if named or even > (0.5 if wanted or self._source.suffix != ".txt" else 0.8) * len(rows):
@@ -120,7 +124,7 @@ class Delimited(Format):
             elif even > 1 and all(len(cells) == width for _, cells in rows[-even:]):
                 scores[delimiter] = (False, even)
         unsplit = wanted and not any(named for named, _ in scores.values())
-        if unsplit and header.has_names(header.head_of(self._parse(top, NO_DELIMITER)), wanted or ()):
+        if unsplit and has_names(head_of(self._parse(top, NO_DELIMITER)), wanted or ()):
             return None  # one column, whatever its values hold
         return max(scores, key=scores.__getitem__, default=None)
 
@@ -134,7 +138,7 @@ class Delimited(Format):
             yield line, cells
             line = reader.line_num + 1
 
-    def _lay_out(self, layout: header.Heading, top: list[str]) -> None:
+    def _lay_out(self, layout: Heading, top: list[str]) -> None:
         """Builds the query for the rows below the header."""
         self.names, self.has_header, self._layout = layout.names, layout.has_header, layout
         width = len(self.names)
@@ -142,30 +146,37 @@ class Delimited(Format):
         uneven = [row for row in layout.first_rows if len(row[1]) != width]
         if 2 * len(uneven) > len(layout.first_rows):  # spares DuckDB a list of millions of faults
             self._refuse_width(*uneven[0])
-        self._strays = strays.Strays(layout, self.options, self.unit, has_quotes=self._has_quotes)
+        self._strays = Strays(layout, self.options, self.unit, has_quotes=self._survey.quotes)
         starts = (
             line for line, _ in self._parse(top, self._delimiter) if line > self._strays.last_line_above
         )
         self._first_line = next(starts, len(top) + 1)
-        self._body, skipped = self._plain_body(top[: self._first_line - 1])
+        self._body, above = self._plain_body(top[: self._first_line - 1])
+        self._body_start = len("".join(above).encode())
         unquoted = "".join("".join(top[layout.line - 1 :]).split('"')[::2])
         self._quotes_nulls = width == 1 or not unquoted.replace(self._delimiter, "").strip()
         # DuckDB forgives a field too many if it reads as NULL, so none does unless the file has `""`.
-        null = "" if self._has_empty_quotes or width == 1 else "\n"
+        null = "" if self._survey.empty_quotes or width == 1 else "\n"
         quote = literal('"' if self._quotes else "")
-        scan = f"""read_csv({path_literal(self._body)}, auto_detect = false, header = false, skip = {skipped},
-            delim = {literal(self._delimiter)}, quote = {quote}, escape = {quote}, nullstr = {literal(null)},
-            allow_quoted_nulls = false, columns = {dict.fromkeys((f"x{i}" for i in range(width)), "VARCHAR")},
-            strict_mode = true, store_rejects = true, max_line_size = {LONGEST_LINE}, buffer_size = {2**24},
+        # In parallel, each thread guesses where a row starts. It may take a line inside quotes for one.
+        self._spans_lines = spans_lines = self._quotes and self._survey.quoted_line_ends
+        # Rows vanish unless the buffer holds four of the longest.
+        longest = LONGEST_LINE if spans_lines or self._survey.longest_chunk > _USUAL_LINE else _USUAL_LINE
+        scan = f"""read_csv({self.database.path_literal(self._body)}, auto_detect = false, header = false,
+            skip = {len(above)}, delim = {literal(self._delimiter)}, quote = {quote}, escape = {quote},
+            nullstr = {literal(null)}, allow_quoted_nulls = false,
+            columns = {dict.fromkeys((f"x{i}" for i in range(width)), "VARCHAR")},
+            strict_mode = true, store_rejects = true, parallel = {not spans_lines},
+            max_line_size = {longest + _SLACK}, buffer_size = {4 * (longest + 2 * _SLACK)},
             compression = 'none', hive_partitioning = false)"""
         cells = [f"nullif(x{i}, '')" if null else f"x{i}" for i in range(width)]
-        if self._has_indented_quotes and self._quotes:  # DuckDB allows one space before a quote
+        if self._survey.indented_quotes and self._quotes:  # DuckDB allows one space before a quote
             cells = [f"""regexp_replace({cell}, '^  +"([^"]*)" *$', '\\1')""" for cell in cells]
         for i in self._padded_columns(top):
             cells[i] = f"nullif(trim({cells[i]}, ' \t\xa0'), '')"
         named = ", ".join(f"{cell} AS c{i}" for i, cell in enumerate(cells))
-        spare = f"{self.limit} + {strays.FEW_EMPTY_ROWS}" if self.limit else ""
-        self._rows = f"(SELECT *, {named} FROM {scan}{spare})"
+        spare = f"{self.limit} + {FEW_EMPTY_ROWS}" if self.limit else ""
+        self._rows = f"(SELECT {named} FROM {scan}{spare})"
 
     def _padded_columns(self, top: list[str]) -> Iterable[int]:
         """Spaces round a value are part of it, unless the header shows that the writer pads this column."""
@@ -176,14 +187,14 @@ class Delimited(Format):
         padded = (name.strip() not in (name, "") and f'"{name}"' not in line for name in names)
         return list(compress(range(len(self.names)), padded))
 
-    def _plain_body(self, above: list[str]) -> tuple[Path, int]:
-        """A file of the rows as DuckDB needs them, and the number of lines above them in it.
+    def _plain_body(self, above: list[str]) -> tuple[Path, list[str]]:
+        """A file of the rows as DuckDB needs them, and the lines above them in it.
 
         DuckDB takes the first line end that it meets for the only kind, even within quotes. So a file with
         several kinds, or with more than a header above its rows, is copied.
         """
-        if not self._mixed_line_ends and len(above) <= self.has_header and self._delimiter != " ":
-            return self._source.path, len(above)
+        if not self._survey.mixed_line_ends and len(above) <= self.has_header and self._delimiter != " ":
+            return self._source.path, above
 
         def pieces() -> Iterator[bytes]:
             yield b"rows\n"
@@ -199,29 +210,25 @@ class Delimited(Format):
                 inside = (inside + len(parts) - 1) % 2
                 yield b'"'.join(parts)
 
-        return self._source.save(pieces()), 1
+        return self._source.save(pieces()), ["rows\n"]
 
     def _check_rejects(self) -> None:
         """Raises at the first row that DuckDB set aside, unless it is blank or a note that may be skipped."""
+        if not self.database.run("FROM duckdb_tables() WHERE table_name = 'reject_errors'"):
+            return  # no query has read the rows
         rejects = self.database.run(
             "SELECT csv_line, min(line_byte_position), arg_min(error_type, line_byte_position) "
             "FROM reject_errors GROUP BY csv_line ORDER BY 2"
         )
         self.database.run("DROP TABLE reject_errors; DROP TABLE reject_scans")
         for text, position, fault in rejects:
-            if fault == "LINE SIZE OVER MAXIMUM":
-                deque(lines(self._source.path), maxlen=0)  # raises at a line that is too long by itself
             ragged = fault in ("MISSING COLUMNS", "TOO MANY COLUMNS")
             _, cells = next(self._parse([text.strip("\r\n")[:_HEAD_CHARACTERS]], self._delimiter), (0, []))
-            if ragged and not header.filled(cells):
+            if ragged and not filled(cells):
                 continue
             line = self._line_at(position)
             if not ragged:
-                raise InputError(
-                    f"line {line} opens a quote that does not close at the end of a field. Inside quotes, "
-                    'write a quote twice (""). If quotes are ordinary characters in this file, pass ',
-                    *(option("quotes", False), "."),
-                )
+                raise _open_quote(line, too_long=fault == "LINE SIZE OVER MAXIMUM")
             if not self._strays.leaves_out(f"line {line}", cells):
                 self._refuse_width(line, cells)
 
@@ -236,11 +243,13 @@ class Delimited(Format):
         return line
 
     def _refuse_width(self, line: int, cells: list[str]) -> None:
+        fields = f"{len(cells)} fields"
         remedy = "Put a value that holds the delimiter in double quotes, and give every row all its fields"
+        if len(cells) == 1:
+            fields, remedy = "1 field", "If it is a note and no data, remove it"
         raise InputError(
-            f"line {line} has {len(cells)} field{'s' * (len(cells) != 1)} where line {self._layout.line} has "
-            f"{len(self.names)}: {listed(cells)}. "
-            f"{'If it is a note and no data, remove it' if len(cells) == 1 else remedy}."
+            f"line {line} has {fields} where line {self._layout.line} has {len(self.names)}: "
+            f"{listed(cells)}. {remedy}."
         )
 
     def _place(self, test: Callable[[list[str]], bool], skip: int = 0) -> str:
@@ -252,10 +261,19 @@ class Delimited(Format):
         return "a row"
 
 
+def _open_quote(line: int, *, too_long: bool = False) -> InputError:
+    where = f"within {LONGEST_LINE:,} bytes, the limit on a row" if too_long else "at the end of a field"
+    return InputError(
+        f"line {line} opens a quote that does not close {where}. Inside quotes, "
+        'write a quote twice (""). If quotes are ordinary characters in this file, pass ',
+        *(option("quotes", False), "."),
+    )
+
+
 def _first_lines(path: Path) -> list[str]:
     top: list[str] = []
     size = 0
-    for line in islice(lines(path), header.HEAD_ROWS):
+    for line in islice(lines(path), HEAD_ROWS):
         top.append(line)
         size += len(line)
         if size > _HEAD_CHARACTERS and len(top) > 20:

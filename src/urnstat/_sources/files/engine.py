@@ -3,6 +3,8 @@
 import glob
 import math
 import os
+import re
+import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
@@ -30,17 +32,13 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''").replace("\0", "' || chr(0) || '") + "'"
 
 
-def path_literal(path: Path) -> str:
-    """An SQL string that names this one file: absolute, so no URL, and with wildcards escaped."""
-    return literal(glob.escape(str(path.absolute())))
-
-
 class Database:
     """A private database that loads no extension and spills only to the given folder."""
 
     def __init__(self, scratch: Path) -> None:
         import duckdb
 
+        self._scratch = scratch
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
         self._threads = min(cores, _MOST_THREADS)
         self.connection = duckdb.connect(
@@ -65,6 +63,16 @@ class Database:
         """The columns of a large answer, with None for NULL."""
         with self.faults():
             return list(map(_with_none, self.connection.execute(query).fetchnumpy().values()))
+
+    def path_literal(self, path: Path) -> str:
+        """An SQL string that names this one file: absolute, so no URL, and with wildcards escaped."""
+        path = path.absolute()
+        # DuckDB's patterns take a backslash for a separator, and its strings hold nothing but UTF-8.
+        if any(re.search(r"[\\\udc80-\udcff]", part) for part in path.parts[1:]):
+            link = Path(tempfile.mkdtemp(dir=self._scratch), "link")
+            link.symlink_to(path)
+            path = link
+        return literal(glob.escape(str(path)))
 
     def fraction_done(self) -> float | None:
         percent = self.connection.query_progress()

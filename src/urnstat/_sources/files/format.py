@@ -3,7 +3,9 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 
+from urnstat._errors import InputError
 from urnstat._sources.files.engine import CellValues, Database, T
 from urnstat._sources.files.options import Options
 
@@ -31,11 +33,24 @@ class Format(ABC):
         self.limit = "" if options.most_rows is None else f" LIMIT {int(options.most_rows)}"
 
     @abstractmethod
-    def read(self, columns: Sequence[int], work: Callable[[str], T]) -> T:
-        """Calls `work` with a subquery that gives these columns of the rows of data, in the file's order.
+    def reading(self, columns: Sequence[int]) -> AbstractContextManager[str]:
+        """A subquery that gives these columns of the rows of data, in the file's order.
 
-        Raises if a row is at fault. `work` may be stopped and called again.
+        A fault in the rows is raised on entry or on exit, so trust no answer before the block has ended.
         """
+
+    def read(self, columns: Sequence[int], work: Callable[[str], T]) -> T:
+        with self.reading(columns) as rows:
+            return work(rows)
+
+    def why_unreadable(self, column: int) -> str | None:
+        """Why `reading` refuses this column though it reads the others, and the remedy."""
+        return None
+
+    def _refuse_unreadable(self, columns: Sequence[int]) -> None:
+        for column in columns:
+            if cause := self.why_unreadable(column):
+                raise InputError(cause)
 
     def type(self, column: int) -> str:
         """The SQL type of a column's cells."""

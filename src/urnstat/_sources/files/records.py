@@ -9,11 +9,12 @@ from typing import Any
 
 from urnstat._errors import InputError, Wording
 from urnstat._labels.values import objects
-from urnstat._sources.files.engine import CellValues, Database, RefusedError, T, literal, path_literal
+from urnstat._sources.files.engine import CellValues, Database, RefusedError, literal
 from urnstat._sources.files.format import Format
+from urnstat._sources.files.lines import lines
 from urnstat._sources.files.names import listed, quoted
 from urnstat._sources.files.options import Options
-from urnstat._sources.files.source import Source, lines
+from urnstat._sources.files.source import Source
 
 _AS_IT_IS = "compression = 'uncompressed', hive_partitioning = false"
 
@@ -36,7 +37,7 @@ class Records(Format):
         if first.startswith(b"{") and not (second and first.endswith(b"}")):
             _check_lone_object(self._path.read_bytes(), source.suffix)
         form = "array" if self._is_array else "newline_delimited"
-        self._file = f"{path_literal(self._path)}, format = '{form}', {_AS_IT_IS}"
+        self._file = f"{database.path_literal(self._path)}, format = '{form}', {_AS_IT_IS}"
         whole = f"read_json_objects({self._file})"
         with self._locating():
             head = database.run(f"SELECT json_type(json) = 'OBJECT', json_keys(json) FROM {whole} LIMIT 1")
@@ -50,7 +51,8 @@ class Records(Format):
                 )
                 self.names += sorted({key for (key,) in found} - set(keys))
 
-    def read(self, columns: Sequence[int], work: Callable[[str], T]) -> T:
+    @contextmanager
+    def reading(self, columns: Sequence[int]) -> Iterator[str]:
         if not self.has_header:
             cell = "CASE WHEN starts_with(value, '{') THEN error('object') ELSE value END"
             scan = f"read_json({self._file}, columns = {{value: 'JSON'}}, records = false)"
@@ -63,7 +65,7 @@ class Records(Format):
                 calls[seen[self.names[column].lower()]].append(column)
             query = "FROM " + " POSITIONAL JOIN ".join(self._call(*call) for call in calls.items())
         with self._locating():
-            return work(f"({query}{self.limit})")
+            yield f"({query}{self.limit})"
 
     def type(self, column: int) -> str:
         return "JSON"
@@ -99,17 +101,16 @@ class Records(Format):
             for number, value in values:
                 keyed = isinstance(value, dict) if keyed is None else keyed
                 if isinstance(value, dict) != keyed:
-                    raise InputError(
-                        f"{'record' if self._is_array else 'line'} {number} is {'not ' * keyed}an object, "
-                        f"unlike the first: {quoted(value)}."
-                    ) from None
+                    place = f"record {number}" if self._is_array else f"line {number}"
+                    found = "not an object" if keyed else "an object"
+                    raise InputError(f"{place} is {found}, unlike the first: {quoted(value)}.") from None
             raise InputError(f"the file cannot be read as JSON. {error}") from None
 
 
-def decoded(texts: CellValues) -> CellValues:
+def decoded(texts: CellValues, parse_float: Callable[[str], object] = float) -> CellValues:
     """The values of many pieces of JSON."""
-    values = json.loads("[" + ",".join("null" if text is None else text for text in texts.tolist()) + "]")
-    return objects(values)
+    pieces = ("null" if text is None else text for text in texts.tolist())
+    return objects(json.loads(f"[{','.join(pieces)}]", parse_float=parse_float))
 
 
 def _check_lone_object(content: bytes, suffix: str) -> None:

@@ -18,11 +18,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from urnstat._errors import InputError, Wording, option
-
-LONGEST_LINE = 16_000_000
-CHUNK_BYTES = 1 << 16  # small enough to stay in the processor's cache
-_READ_BYTES = 1 << 22  # after each read, Python may have to wait for a thread that is importing
+from urnstat._errors import InputError, option
+from urnstat._sources.files.lines import CHUNK_BYTES, Survey, not_text, survey, whole_lines
 
 _UNPACKERS: dict[bytes, Callable[[Path], Any]] = {
     rb"\x1f\x8b": gzip.open,
@@ -43,7 +40,7 @@ _OTHER_FORMATS = {
     rb"SQLite format 3\x00": "SQLite",
 }
 _BINARY_FORMATS = b"|".join([*_UNPACKERS, _WORKBOOK, _PARQUET, *_OTHER_FORMATS])
-_GLANCE_BYTES = 8_192  # random bytes have a zero among so many, and text has none
+_SNIFFED_BYTES = 8_192  # random bytes have a zero among so many, and text has none
 _SPARE_LINES = 200  # for a title, a header and blank lines, where only the first rows of a pipe are wanted
 
 
@@ -88,6 +85,10 @@ class Source:
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         return Path(folder)
 
+    @cached_property
+    def survey(self) -> Survey:
+        return survey(self.path)
+
     @property
     def format(self) -> str:
         """One of parquet, workbook, json and delimited, by content first and by name second."""
@@ -127,39 +128,6 @@ class Source:
             ) from None
 
 
-def whole_lines(path: Path, start: int = 0) -> Iterator[bytes]:
-    """The bytes from `start` on, in large pieces that stop at line ends."""
-    with path.open("rb", buffering=_READ_BYTES) as file:
-        file.seek(start)
-        while chunk := file.read(CHUNK_BYTES):
-            yield chunk + file.readline()
-
-
-def lines(path: Path) -> Iterator[str]:
-    """Every line with its line end. Raises at one that is not UTF-8, or is too long."""
-    with path.open(encoding="utf-8", errors="surrogateescape", newline="") as text:
-        for number, line in enumerate(iter(partial(text.readline, LONGEST_LINE + 1), ""), 1):
-            if (not line.isascii() and re.search("[\udc80-\udcff]", line)) or (
-                number == 1 and "\0" in line[:2]
-            ):
-                raise _not_text(f"line {number}")
-            if len(line) > LONGEST_LINE:
-                raise InputError(
-                    f"line {number} is longer than {LONGEST_LINE:,} characters, which is the limit. "
-                    "Put each row or value on a line of its own."
-                )
-            yield line
-
-
-def _not_text(place: str) -> InputError:
-    return InputError(
-        f"{place} is not UTF-8 text. Save the file as UTF-8, or name its encoding: ",
-        *(option("encoding", "cp1252"), " for Western Windows, "),
-        *(option("encoding", "utf-16"), " for 'Unicode text'."),
-        Wording("", " For a generator's raw words, use `urnstat test --binary u32`."),
-    )
-
-
 def _arrivals(pipe: Any) -> Iterator[bytes]:
     """What a pipe delivers. Short waits let Python act on a signal that reached another thread."""
     while True:
@@ -175,8 +143,8 @@ def _worth_copying(chunks: Iterator[bytes], encoding: str | None, most_rows: int
     """A pipe may have no end. So noise is refused, and text stops once it surely holds the wanted rows."""
     first = next(chunks, b"")
     binary = re.match(_BINARY_FORMATS, first)
-    if not (binary or encoding) and b"\0" in first[:_GLANCE_BYTES]:
-        raise _not_text("its start")
+    if not (binary or encoding) and b"\0" in first[:_SNIFFED_BYTES]:
+        raise not_text("its start")
     if most_rows is None or binary or re.match(rb"\[\s*[{\n]", first):  # a JSON array needs its end too
         yield from chain([first], chunks)
         return

@@ -1,0 +1,115 @@
+"""The lines of a text file, and what one pass over its bytes shows."""
+
+import mmap
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from urnstat._errors import InputError, Wording, option
+
+LONGEST_LINE = 16_000_000
+"""In bytes of UTF-8, with the line end."""
+CHUNK_BYTES = 1 << 16  # small enough to stay in the processor's cache
+_READ_BYTES = 1 << 22  # after each read, Python may have to wait for a thread that is importing
+
+
+@dataclass
+class Survey:
+    """What a CSV parser must know before it starts."""
+
+    longest_chunk: int = 0
+    """No line has more bytes."""
+    mixed_line_ends: bool = False
+    quotes: bool = False
+    empty_quotes: bool = False
+    indented_quotes: bool = False
+    quoted_line_ends: bool = False
+    """Whether some line has an odd number of quotes, so that a field may go on in the next."""
+
+
+def survey(path: Path) -> Survey:
+    """Raises unless every line is UTF-8 and within the limit."""
+    found, line_ends, checked = Survey(), set(), False
+    for chunk in whole_lines(path):
+        valid = chunk.isascii() or chunk.decode(errors="ignore").encode() == chunk
+        if not checked and (not valid or len(chunk) > LONGEST_LINE):
+            checked = all(lines(path))  # raises at the line, if one is at fault
+        found.longest_chunk = max(found.longest_chunk, len(chunk))
+        if b'"' in chunk:
+            found.quotes = True
+            found.empty_quotes = found.empty_quotes or b'""' in chunk
+            found.indented_quotes = found.indented_quotes or b'  "' in chunk
+            found.quoted_line_ends = found.quoted_line_ends or _ends_a_line_in_quotes(chunk)
+        if b"\r" in chunk:
+            paired = chunk.count(b"\r") == chunk.count(b"\r\n") == chunk.count(b"\n")
+            line_ends |= {"\r\n"} if paired else {"\r", "\n"}
+        elif b"\n" in chunk:
+            line_ends.add("\n")
+    found.mixed_line_ends = len(line_ends) > 1
+    return found
+
+
+def _ends_a_line_in_quotes(chunk: bytes) -> bool:
+    codes = np.frombuffer(chunk, np.uint8)
+    is_quote = codes == ord('"')
+    marks = is_quote[is_quote | (codes == ord("\n")) | (codes == ord("\r"))]
+    line_ends = np.flatnonzero(~marks)
+    quotes_before = line_ends - np.arange(len(line_ends))
+    return bool((quotes_before & 1).any())
+
+
+def unclosed_quote(path: Path, delimiter: str) -> int | None:
+    """The byte of the quote that opens a field which the file never closes, if there is one.
+
+    An even run of quotes changes nothing. An odd run at what may be a field's start opens or closes a field.
+    After any other odd run no field is open, so only the end of the file is read.
+    """
+    starts = tuple((mark + space).encode() for mark in (delimiter, "\n", "\r") for space in ("", " "))
+    switches = []
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as text:
+        first = len(text)
+        while (last := text.rfind(b'"', 0, first)) >= 0:
+            first = last
+            while first and text[first - 1] == ord('"'):
+                first -= 1
+            if (last - first + 1) % 2:
+                if not (b"\n" + text[max(first - 8, 0) : first]).endswith(starts):
+                    break
+                switches.append(first)
+    return switches[0] if len(switches) % 2 else None
+
+
+def whole_lines(path: Path, start: int = 0) -> Iterator[bytes]:
+    """The bytes from `start` on, in large pieces that stop at line ends, or else past the limit on a line."""
+    with path.open("rb", buffering=_READ_BYTES) as file:
+        file.seek(start)
+        while chunk := file.read(CHUNK_BYTES):
+            yield chunk + file.readline(LONGEST_LINE)
+
+
+def lines(path: Path) -> Iterator[str]:
+    """Every line with its line end. Raises at one that is not UTF-8, or is too long."""
+    with path.open(encoding="utf-8", errors="surrogateescape", newline="") as text:
+        for number, line in enumerate(iter(partial(text.readline, LONGEST_LINE + 1), ""), 1):
+            undecoded = not line.isascii() and re.search("[\udc80-\udcff]", line)
+            if undecoded or (number == 1 and "\0" in line[:2]):
+                raise not_text(f"line {number}")
+            if len(line.encode()) > LONGEST_LINE:
+                raise InputError(
+                    f"line {number} is longer than {LONGEST_LINE:,} bytes, which is the limit. "
+                    "Put each row or value on a line of its own."
+                )
+            yield line
+
+
+def not_text(place: str) -> InputError:
+    return InputError(
+        f"{place} is not UTF-8 text. Save the file as UTF-8, or name its encoding: ",
+        *(option("encoding", "cp1252"), " for Western Windows, "),
+        *(option("encoding", "utf-16"), " for 'Unicode text'."),
+        Wording("", " For a generator's raw words, use `urnstat test --binary u32`."),
+    )
