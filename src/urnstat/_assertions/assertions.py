@@ -1,30 +1,25 @@
 """One-line checks of a sampler, for test suites."""
 
 from dataclasses import replace
+from numbers import Integral
 from typing import Any
 
-from urnstat._arguments import check_fraction, check_whole
-from urnstat._assertions import arguments
 from urnstat._assertions.drawing import Sampler, Stream, check_sampler
+from urnstat._assertions.goal import BATCH_SIZE, MAX_SAMPLES, Goal
 from urnstat._assertions.looks import Claim, Snapshot, run
-from urnstat._assertions.schedule import Planner, Schedule, budget_schedule, planned_schedule
+from urnstat._assertions.planners import schedule_for_counts, schedule_for_reals
 from urnstat._assertions.tallies import CountTally, PitTally
-from urnstat._assertions.tolerance import TolerantPlanner, learning_schedule
 from urnstat._data import Counts, Distribution, Placement, place
 from urnstat._data.laws.continuous import Continuous
+from urnstat._data.laws.from_scipy import is_scipy
 from urnstat._data.quantile_cells import PitValues
-from urnstat._hypothesis_tests.goodness_of_fit.continuous import PLANNED_SHARE, continuous_test
+from urnstat._hypothesis_tests.goodness_of_fit.continuous import continuous_test
 from urnstat._hypothesis_tests.goodness_of_fit.one_sample import judge_placement
-from urnstat._planning.arguments import check_epsilon, farthest
-from urnstat._planning.continuous import KuiperPlanner
-from urnstat._planning.one_sample import planner_for
+from urnstat._planning.arguments import check_error
+from urnstat._planning.empirical_distances import Kuiper
+from urnstat._report import words
 from urnstat._results import Result
 from urnstat._sources import as_reference
-
-BATCH_SIZE = 100_000
-MAX_SAMPLES = 200_000_000
-_HOPELESS = 100
-"""No plan is sought if its rough size is this many times the limit."""
 
 
 def assert_distribution(
@@ -61,96 +56,52 @@ def assert_distribution(
     """
     __tracebackhide__ = True
     check_sampler("sampler", sampler)
-    check_goal(epsilon, samples)
-    delta, tolerance = check_fraction("delta", delta, 1e-9), arguments.check_tolerance(tolerance)
-    most, batch_size = check_whole("max_samples", max_samples), check_whole("batch_size", batch_size)
+    delta = check_error("delta", delta, 1e-9)
+    goal = Goal(
+        epsilon=epsilon,
+        samples=samples,
+        alpha=delta,
+        delta=delta,
+        tolerance=tolerance,
+        serial=serial,
+        max_samples=max_samples,
+        batch_size=batch_size,
+    ).checked()
     law = as_reference(reference)
-    if epsilon is None:
-        schedule = budget_schedule(arguments.check_budget(samples, most), serial=serial)
-    else:
-        schedule = _planned(law, epsilon, delta, tolerance, most, serial)
-    options = arguments.setting(epsilon=epsilon, samples=samples, tolerance=tolerance)
-    fault = f"is more than {tolerance} from" if tolerance else "does not follow"
-    setting = f"Reference: {arguments.reference_words(reference, law)}; {options}."
-    claim = Claim(delta, tolerance, f"The sampler {fault} the reference", setting)
+    fault = f"is more than {goal.tolerance} from" if goal.tolerance else "does not follow"
+    setting = f"Reference: {_reference_words(reference, law)}; {goal}."
+    claim = Claim(goal, f"The sampler {fault} the reference", setting)
     if isinstance(law._law, Continuous):
-        reals = Stream(sampler, PitTally(law._law), batch_size, ordered=serial)
-        return run(claim, schedule, [reals], lambda size: _of_pit_values(reals.draw_to(size)))
-    stream = Stream(sampler, CountTally(), batch_size, ordered=serial)
-    return run(claim, schedule, [stream], lambda size: _of_counts(stream.draw_to(size), law))
+        reals = Stream(sampler, PitTally(law._law), goal)
+        return run(claim, schedule_for_reals(goal, Kuiper()), [reals], lambda size: _of_pit_values(reals.draw_to(size)))
+    stream = Stream(sampler, CountTally(), goal)
+    return run(claim, schedule_for_counts(goal, law), [stream], lambda size: _of_counts(stream.draw_to(size), law))
 
 
-def check_goal(epsilon: float | None, samples: int | None) -> None:
-    if (epsilon is None) == (samples is None):
-        raise ValueError(
-            "Give either epsilon, the least distance that must be caught, such as 0.02, or samples, the most "
-            "to draw, but not both."
-        )
+def _reference_words(given: Any, reference: Distribution) -> str:
+    """The reference, as near as can be to the way in which it was typed."""
+    if isinstance(given, Integral):
+        return f"{words.label(int(given))} equally likely outcomes"
+    if isinstance(given, range):
+        return f"uniform on {given}"
+    if not is_scipy(given):
+        return words.printable(repr(reference))
+    if not hasattr(given, "ppf"):
+        return " ".join(str(given).split())
+    arguments = [*getattr(given, "args", ()), *(f"{k}={v}" for k, v in getattr(given, "kwds", {}).items())]
+    return f"{getattr(given, 'dist', given).name}({', '.join(map(str, arguments))})"
 
 
-def plan_looks(
-    exact: Planner,
-    tolerant: Planner,
-    epsilon: float,
-    delta: float,
-    most: int,
-    *,
-    serial: bool,
-    reach: float = 1.0,
-    lost: float = 0.0,
-) -> Schedule:
-    """The looks for `epsilon`, or an error that says what is within reach.
-
-    No distance exceeds `reach`, and the mass `lost` is tested only in blocks.
-    """
-    tolerance, epsilon = tolerant.tolerance, check_epsilon(epsilon, reach)
-    planner = tolerant if tolerance else exact
-    if tolerance >= epsilon:
-        raise ValueError(
-            f"tolerance={tolerance} must be below epsilon={epsilon}: samplers within the first must pass, "
-            "and those beyond the second must fail. The wider the gap, the fewer the samples."
-        )
-    if epsilon <= tolerance + lost:
-        raise ValueError(
-            f"{lost:.3g} of the reference's mass is too finely spread to test outcome by outcome, so "
-            f"epsilon={epsilon} cannot be promised, and none were drawn. {arguments.BUDGET}"
-        )
-    schedule = None
-    if exact.guess(epsilon) < _HOPELESS * most:
-        untolerant = exact if tolerance else None
-        schedule = planned_schedule(planner, epsilon, delta, most, serial=serial, exact=untolerant)
-        schedule = schedule or learning_schedule(planner, epsilon, delta, most, serial)
-    if schedule is None:
-        hopeful = exact.guess(reach / 2) < _HOPELESS * most
-        raise ValueError(arguments.refusal(planner, epsilon, delta, most, reach if hopeful else None))
-    return schedule
-
-
-def _planned(
-    reference: Distribution, epsilon: float, delta: float, tolerance: float, most: int, serial: bool
-) -> Schedule:
-    exact: Planner
-    tolerant: Planner
-    if isinstance(reference._law, Continuous):
-        exact, reach = KuiperPlanner(delta * PLANNED_SHARE, delta), 1.0
-        tolerant = KuiperPlanner(delta, delta, tolerance)
-    else:
-        exact, reach = planner_for(reference, "auto", "direct", delta, delta), farthest(reference)
-        tolerant = TolerantPlanner(reference._layout, delta, delta, tolerance)
-    lost = (tolerant if tolerance else exact).lost
-    return plan_looks(exact, tolerant, epsilon, delta, most, serial=serial, reach=reach, lost=lost)
-
-
-def _of_pit_values(levels: PitValues) -> Snapshot:
+def _of_pit_values(pit_values: PitValues) -> Snapshot[PitValues]:
     return Snapshot(
-        lambda epsilon: continuous_test(levels, epsilon=epsilon),
-        levels,
-        levels.placed,
-        _broken(levels.impossible),
+        lambda epsilon: continuous_test(pit_values, epsilon=epsilon),
+        pit_values,
+        pit_values.placed,
+        _broken(pit_values.impossible),
     )
 
 
-def _of_counts(counts: Counts, reference: Distribution) -> Snapshot:
+def _of_counts(counts: Counts, reference: Distribution) -> Snapshot[Placement]:
     placed = place_drawn(counts, reference)
     return Snapshot(
         lambda epsilon: judge_placement(placed, epsilon=epsilon),

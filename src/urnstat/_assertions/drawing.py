@@ -7,7 +7,8 @@ from typing import Any, Generic
 
 import numpy as np
 
-from urnstat._assertions.tallies import Part, Tally
+from urnstat._assertions.goal import Goal
+from urnstat._assertions.tallies import Tally, Total
 from urnstat._data.inputs import to_array
 from urnstat._labels.integers import Array
 from urnstat._sources import count
@@ -68,21 +69,21 @@ def _are_rows(drawn: list[Any]) -> bool:
     return drawn[0].size > 1 and len({(each.shape, each.dtype) for each in drawn}) == 1
 
 
-class Stream(Generic[Part]):
+class Stream(Generic[Total]):
     """What one sampler has drawn so far."""
 
-    def __init__(self, sampler: Sampler, tally: Tally[Part], batch_size: int, *, ordered: bool) -> None:
-        self._sampler, self._batch_size, self._ordered = sampler, batch_size, ordered
-        self._tally: Tally[Part] = tally
+    def __init__(self, sampler: Sampler, tally: Tally[Total], goal: Goal) -> None:
+        self._sampler, self._batch_size, self._ordered = sampler, goal.batch_size, goal.serial
+        self._tally: Tally[Total] = tally
         self._kept: list[Array] = []
         self._entries = self.drawn = 0
 
-    def draw_to(self, samples: int) -> Part:
+    def draw_to(self, samples: int) -> Total:
         """The tally of all draws, once there are `samples` of them."""
         wanted = samples - self.drawn
         enough = min(max(wanted // _SMALL_BATCH, 2), _ENOUGH_BATCHES, wanted)
         batches = max(-(-wanted // self._batch_size), enough)
-        for index in range(batches):
+        for index in range(batches):  # These sizes differ by at most 1, and total `wanted`.
             self._draw((wanted + index) // batches)
         return self._tally.total()
 
@@ -99,15 +100,17 @@ class Stream(Generic[Part]):
         wanted = f"sampler({size}) must return {size:,} samples, as an array or a list"
         drawn = _call(self._sampler, size, wanted)
         shape = tuple(getattr(drawn, "shape", ()))
-        rows = to_array(drawn).reshape(size, -1) if shape[:1] == (size,) and math.prod(shape) > size else None
-        if rows is not None:
+        rows = None
+        if shape[:1] == (size,) and math.prod(shape) > size:
+            rows = to_array(drawn).reshape(size, -1)
             drawn = count(rows if size > 1 else rows.tolist())
         try:
             returned = self._tally.add(count(drawn) if isinstance(drawn, list | tuple) else drawn)
         except ValueError as error:
             raise ValueError(f"{wanted}. {error}") from None
         if returned != size:
-            raise ValueError(f"{wanted}, but it returned {returned:,}{f' (shape {shape})' * bool(shape)}.")
+            shown = f"{returned:,} (shape {shape})" if shape else f"{returned:,}"
+            raise ValueError(f"{wanted}, but it returned {shown}.")
         if self._ordered and self._entries < _MOST_ORDERED:
             self._keep(in_order(drawn) if rows is None else rows, size)
         self.drawn += size

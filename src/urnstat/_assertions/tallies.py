@@ -1,8 +1,7 @@
-"""Running totals of a sampler's batches: counts of outcomes, or levels of real numbers."""
+"""Running totals of a sampler's batches: counts of outcomes, or PIT values of real numbers."""
 
-from abc import ABC, abstractmethod
 from dataclasses import replace
-from typing import Any, Generic, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -15,43 +14,50 @@ from urnstat._labels.values import merge_numbers
 from urnstat._sources import as_counts
 from urnstat._sources.reals import ascending
 
-Part = TypeVar("Part", Counts, PitValues)
+Total = TypeVar("Total", covariant=True)
+_Table = TypeVar("_Table", Counts, PitValues)
 
 _MOST_FINE = 2**22
-"""Past this many real numbers, their levels go into a histogram, so that memory grows no further."""
+"""Past this many real numbers, their PIT values go into a histogram, so that memory grows no further."""
 _WORTH_READING = 4096
 """Smaller batches wait for more, or for a look, as each call of SciPy's cdf has a fixed cost."""
 
 
-class Tally(ABC, Generic[Part]):
-    """Memory follows the outcomes seen."""
+class Tally(Protocol[Total]):
+    """What is kept of a sampler's batches."""
 
-    def __init__(self) -> None:
-        self._parts: list[Part] = []
-
-    @abstractmethod
-    def add(self, drawn: Any) -> int:
+    def add(self, drawn: object) -> int:
         """Takes in a batch, and gives its size."""
 
-    def total(self) -> Part:
+    def total(self) -> Total:
+        """All the batches as one."""
+
+
+class _MergingTally(Generic[_Table]):
+    """Tables that are added up as they come, so that memory follows the outcomes seen."""
+
+    def __init__(self) -> None:
+        self._parts: list[_Table] = []
+
+    def total(self) -> _Table:
         while len(self._parts) > 1:
             self._parts.append(self._parts.pop(-2) + self._parts.pop())
         return self._parts[0]
 
-    def _push(self, part: Part) -> None:
+    def _push(self, part: _Table) -> None:
         # Merging only tables of like size keeps the work near linear when most outcomes are new.
         while self._parts and len(self._parts[-1]) <= 2 * len(part):
             part = self._parts.pop() + part
         self._parts.append(part)
 
 
-class CountTally(Tally[Counts]):
-    def add(self, drawn: Any) -> int:
+class CountTally(_MergingTally[Counts]):
+    def add(self, drawn: object) -> int:
         self._push(counts := as_counts(drawn, name="sampler's output"))
         return counts.total
 
 
-class PitTally(Tally[PitValues]):
+class PitTally(_MergingTally[PitValues]):
     """Every batch is read at the precision that the first draws show."""
 
     def __init__(self, law: Continuous) -> None:
@@ -61,7 +67,7 @@ class PitTally(Tally[PitValues]):
         self._precision: Precision | None = None
         self._histograms: Ints | None = None
 
-    def add(self, drawn: Any) -> int:
+    def add(self, drawn: object) -> int:
         values, counts, missing = ascending(drawn, "sampler's output")
         self._waiting.append((values, counts, missing))
         self._drawn += (size := int(counts.sum()) + missing)
@@ -74,35 +80,35 @@ class PitTally(Tally[PitValues]):
         values, counts = merge_numbers(np.concatenate(batches), np.concatenate(times), in_runs=True)
         self._waiting, self._read = [], self._drawn
         self._precision = self._precision or precision_of(values, counts, self._law)
-        levels = PitValues.of(values, counts, self._precision, sum(missing))
+        pit_values = PitValues.of(values, counts, self._precision, sum(missing))
         if self._drawn <= _MOST_FINE or not self._parts:
-            self._push(levels)
+            self._push(pit_values)
         else:
-            self._absorb(levels)
+            self._absorb(pit_values)
 
     def total(self) -> PitValues:
         if self._waiting:
             self._read_waiting()
-        levels = super().total()
+        pit_values = super().total()
         if self._histograms is None:
-            return levels
+            return pit_values
         tables = []
-        for histogram, fine in zip(self._histograms.copy(), _tables(levels), strict=True):
+        for histogram, fine in zip(self._histograms.copy(), _tables(pit_values), strict=True):
             np.add.at(histogram, fine._labels // THINNED, fine._counts)
             seen = np.flatnonzero(histogram)
             tables.append(Counts._of(seen * THINNED, histogram[seen]))
-        bounds = (tables[1], tables[2]) if levels.bounds else None
-        distinct = max(levels.distinct, len(tables[0]))
-        return replace(levels, points=tables[0], bounds=bounds, distinct=distinct, least=THINNED)
+        bounds = (tables[1], tables[2]) if pit_values.bounds else None
+        distinct = max(pit_values.distinct, len(tables[0]))
+        return replace(pit_values, points=tables[0], bounds=bounds, distinct=distinct, least=THINNED)
 
-    def _absorb(self, levels: PitValues) -> None:
+    def _absorb(self, pit_values: PitValues) -> None:
         if self._histograms is None:
-            self._histograms = np.zeros((len(_tables(levels)), POINTS // THINNED), dtype=np.int64)
-        for histogram, fine in zip(self._histograms, _tables(levels), strict=True):
+            self._histograms = np.zeros((len(_tables(pit_values)), POINTS // THINNED), dtype=np.int64)
+        for histogram, fine in zip(self._histograms, _tables(pit_values), strict=True):
             np.add.at(histogram, fine._labels // THINNED, fine._counts)
-        if levels.impossible.total:
-            self._parts[0] = replace(self._parts[0], impossible=self._parts[0].impossible + levels.impossible)
+        if pit_values.impossible.total:
+            self._parts[0] = replace(self._parts[0], impossible=self._parts[0].impossible + pit_values.impossible)
 
 
-def _tables(levels: PitValues) -> tuple[Counts, ...]:
-    return levels.points, *(levels.bounds or ())
+def _tables(pit_values: PitValues) -> tuple[Counts, ...]:
+    return pit_values.points, *(pit_values.bounds or ())

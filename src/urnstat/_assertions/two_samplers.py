@@ -5,23 +5,22 @@ from typing import Any
 
 import numpy as np
 
-from urnstat._arguments import check_fraction, check_whole
 from urnstat._arrays import Floats
-from urnstat._assertions import arguments
-from urnstat._assertions.assertions import BATCH_SIZE, MAX_SAMPLES, check_goal, place_drawn, plan_looks
+from urnstat._assertions.assertions import place_drawn
 from urnstat._assertions.drawing import Sampler, Stream, check_sampler
+from urnstat._assertions.goal import BATCH_SIZE, MAX_SAMPLES, Goal
 from urnstat._assertions.looks import Claim, Snapshot, run
-from urnstat._assertions.schedule import Planner, Schedule, budget_schedule
+from urnstat._assertions.planners import schedule_for_reals, schedule_for_two_counts
 from urnstat._assertions.tallies import CountTally, Tally
 from urnstat._data import Counts, Distribution, align
 from urnstat._data.unnamed import shows_support
 from urnstat._errors import InputError
-from urnstat._hypothesis_tests.goodness_of_fit.continuous import PLANNED_SHARE
 from urnstat._hypothesis_tests.homogeneity.real_pairs import RealPair
+from urnstat._hypothesis_tests.homogeneity.tuned_pair import PairCounts
 from urnstat._hypothesis_tests.homogeneity.two_sample import judge_aligned
 from urnstat._labels.values import show
-from urnstat._planning.two_sample import two_sample_planner_for
-from urnstat._planning.two_sample.sample_gaps import GapPlanner
+from urnstat._planning.arguments import check_error
+from urnstat._planning.empirical_distances import TwoSampleKuiper
 from urnstat._results import Result
 from urnstat._sources import as_support
 from urnstat._sources.reals import ascending
@@ -67,49 +66,63 @@ def assert_same_distribution(
     __tracebackhide__ = True
     check_sampler("sampler", sampler)
     check_sampler("other", other)
-    check_goal(epsilon, samples)
-    alpha = None if alpha is None else check_fraction("alpha", alpha, 1e-9)
-    delta = (alpha or 1e-9) if delta is None else check_fraction("delta", delta, 1e-9)
-    alpha, tolerance = alpha or delta, arguments.check_tolerance(tolerance)
-    most, batch_size = check_whole("max_samples", max_samples), check_whole("batch_size", batch_size)
-    real = support is float or (support is None and epsilon is not None)
-    outcomes = None if support is None or real else as_support(support)
-    if epsilon is not None:
-        schedule = _planned(outcomes, epsilon, alpha, delta, tolerance, most, serial)
-    else:
-        budget = arguments.check_budget(samples, most)
-        if real and budget > RealPair.MOST_SAMPLES:
-            raise ValueError(
-                f"Real numbers are held in memory, so samples is at most {RealPair.MOST_SAMPLES:,}."
-            )
-        schedule = budget_schedule(budget, serial=serial)
-    fault = f"are more than {tolerance} apart" if tolerance else "differ"
-    setting = f"Options: {arguments.setting(epsilon=epsilon, samples=samples, tolerance=tolerance)}."
-    streams: list[Stream[Any]] = [
-        Stream(each, _ValueTally() if real else CountTally(), batch_size, ordered=serial)
-        for each in (sampler, other)
-    ]
+    alpha = None if alpha is None else check_error("alpha", alpha, 1e-9)
+    delta = (alpha or 1e-9) if delta is None else check_error("delta", delta, 1e-9)
+    goal = Goal(
+        epsilon=epsilon,
+        samples=samples,
+        alpha=alpha or delta,
+        delta=delta,
+        tolerance=tolerance,
+        serial=serial,
+        max_samples=max_samples,
+        batch_size=batch_size,
+    ).checked()
+    fault = f"are more than {goal.tolerance} apart" if goal.tolerance else "differ"
+    claim = Claim(goal, f"The two samplers {fault}", f"Options: {goal}.")
+    if support is float or (support is None and epsilon is not None):
+        return _compare_numbers(claim, (sampler, other), declared=support is float)
+    outcomes = None if support is None else as_support(support)
+    first, second = Stream(sampler, CountTally(), goal), Stream(other, CountTally(), goal)
+    return run(
+        claim,
+        schedule_for_two_counts(goal, outcomes),
+        [first, second],
+        lambda size: _of_counts(first.draw_to(size), second.draw_to(size), outcomes),
+    )
+
+
+def _compare_numbers(claim: Claim, samplers: tuple[Sampler, Sampler], *, declared: bool) -> Result:
+    """Compares on intervals. Unless the user `declared` that, whole numbers are refused."""
+    __tracebackhide__ = True
+    goal = claim.goal
+    if goal.samples is not None and goal.samples > RealPair.MOST_SAMPLES:
+        raise ValueError(f"Real numbers are held in memory, so samples is at most {RealPair.MOST_SAMPLES:,}.")
+    schedule = schedule_for_reals(goal, TwoSampleKuiper())
+    streams = [Stream(each, _ValueTally(), goal) for each in samplers]
     told_by = min([_ENOUGH_TO_TELL, *(look.samples for look in schedule.looks if look.rule)])
 
-    def snapshot(size: int) -> Snapshot:
+    def snapshot(size: int) -> Snapshot[RealPair]:
         first, second = (stream.draw_to(size) for stream in streams)
-        if not real:
-            return _of_counts(first, second, outcomes)
-        if support is None and size >= told_by and _are_whole(first) and _are_whole(second):
+        if not declared and size >= told_by and _are_whole(first) and _are_whole(second):
             raise ValueError(
-                f"Both samplers give whole numbers. For a total variation distance of epsilon={epsilon}, "
-                f"give {_SUPPORT}. To compare them only on intervals of values, give support=float."
+                f"Both samplers give whole numbers. For a total variation distance of "
+                f"epsilon={goal.epsilon}, give {_SUPPORT}. To compare them only on intervals of values, "
+                "give support=float."
             )
         pair = RealPair(first, second)
         return Snapshot(lambda _: pair.test(), pair)
 
-    return run(Claim(alpha, tolerance, f"The two samplers {fault}", setting), schedule, streams, snapshot)
+    return run(claim, schedule, streams, snapshot)
 
 
-class _ValueTally(Tally[Any]):
+class _ValueTally(Tally[Floats]):
     """Every number drawn, in ascending order. With no reference there are no fixed cells to count them on."""
 
-    def add(self, drawn: Any) -> int:
+    def __init__(self) -> None:
+        self._parts: list[Floats] = []
+
+    def add(self, drawn: object) -> int:
         try:
             values, counts, missing = ascending(drawn, "sampler's output", exact=True)
         except InputError as error:
@@ -123,27 +136,11 @@ class _ValueTally(Tally[Any]):
         return values
 
 
-def _planned(
-    support: Distribution | None,
-    epsilon: float,
-    alpha: float,
-    delta: float,
-    tolerance: float,
-    most: int,
-    serial: bool,
-) -> Schedule:
-    exact: Planner = GapPlanner(alpha * PLANNED_SHARE, delta)
-    if support is not None:
-        exact = two_sample_planner_for(support, alpha, delta)
-    tolerant = GapPlanner(alpha, delta, tolerance, None if support is None else exact.outcomes)
-    return plan_looks(exact, tolerant, epsilon, delta, most, serial=serial)
-
-
 def _are_whole(values: Floats) -> bool:
     return not np.any(np.floor(values) < values)
 
 
-def _of_counts(first: Counts, second: Counts, support: Distribution | None) -> Snapshot:
+def _of_counts(first: Counts, second: Counts, support: Distribution | None) -> Snapshot[PairCounts]:
     # Rare labels can look respelled by chance, far more often than a sound sampler may fail.
     aligned = align(first, second, literal=True)
     seen = Snapshot(lambda epsilon: judge_aligned(aligned, epsilon=epsilon), (aligned.first, aligned.second))

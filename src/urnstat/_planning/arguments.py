@@ -7,8 +7,20 @@ from urnstat._arguments import check_fraction, check_whole
 from urnstat._data import Distribution
 from urnstat._errors import InputError, option
 
+LEAST_ERROR = 1e-300
+"""A float can hold any share of this."""
+_LEAST_EPSILON = 1e-30
+"""Far below what any number of samples within the limits can tell."""
 _MOST_LOPSIDED = 1e6
 _BOTH_ERRORS = option("alpha"), " and ", option("beta")
+
+
+def check_error(name: str, value: object, example: float) -> float:
+    """`value` as a chance of error that can be divided among tests."""
+    error = check_fraction(name, value, example)
+    if error < LEAST_ERROR:
+        raise InputError(option(name, error), f" is too small to compute with. Give {LEAST_ERROR} or more.")
+    return error
 
 
 def check_errors(delta: float | None, alpha: float | None, beta: float | None) -> tuple[float, float]:
@@ -18,7 +30,7 @@ def check_errors(delta: float | None, alpha: float | None, beta: float | None) -
             raise InputError(
                 option("delta"), " sets both errors. Give it alone, or give ", *_BOTH_ERRORS, "."
             )
-        delta = check_fraction("delta", delta, 1e-6)
+        delta = check_error("delta", delta, 1e-6)
         return delta, delta
     if alpha is None or beta is None:
         raise InputError(
@@ -28,7 +40,7 @@ def check_errors(delta: float | None, alpha: float | None, beta: float | None) -
             *_BOTH_ERRORS,
             ", the chances of a false alarm and of a miss.",
         )
-    return check_fraction("alpha", alpha, 1e-6), check_fraction("beta", beta, 0.01)
+    return check_error("alpha", alpha, 1e-6), check_error("beta", beta, 0.01)
 
 
 def check_sizes(sizes: Sequence[object], two_sample: bool, ratio: float) -> tuple[int, float]:
@@ -72,6 +84,8 @@ def farthest(reference: Distribution) -> float:
 def check_epsilon(epsilon: object, reach: float, *, lost: float = 0.0) -> float:
     """`epsilon` as a distance of at most `reach`, and more than the mass `lost` in blocks of outcomes."""
     distance = check_fraction("epsilon", epsilon, 0.1)
+    if distance < _LEAST_EPSILON:
+        raise InputError(option("epsilon", distance), " is too small to plan for. Choose a larger epsilon.")
     if distance > reach + 2e-16:
         raise ValueError(
             f"No distribution on these outcomes is {distance} away from the reference: the largest total "

@@ -1,7 +1,7 @@
 """A reference and a named alternative side by side, as classes of outcomes that are alike under both."""
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -36,7 +36,7 @@ class Pair(NamedTuple):
         return float(self.copies @ np.maximum(self.reference - self.alternative, 0))
 
 
-def pair_of(reference: Distribution, alternative: Any) -> Pair:
+def pair_of(reference: Distribution, alternative: object) -> Pair:
     """Lays `alternative` on the cells of `reference`."""
     other, layout = as_reference(alternative), reference._layout
     if layout.size > _MOST_OUTCOMES:
@@ -84,7 +84,9 @@ def _on_cells(layout: Layout, other: Distribution) -> Floats:
         lows, highs = outcomes._lows[blocks], outcomes._highs[blocks]
         below, up_to = other.cdf(lows - 1), other.cdf(highs)
         first, last = outcomes.span(0, layout.size - 1)
-        below[0] *= not (blocks[0] and first == -math.inf)
-        up_to[-1] = 1.0 if blocks[-1] and last == math.inf else up_to[-1]
+        if blocks[0] and first == -math.inf:
+            below[0] = 0.0
+        if blocks[-1] and last == math.inf:
+            up_to[-1] = 1.0
         masses[layout.starts[blocks].astype(np.int64)] = np.maximum(up_to - below, 0)
     return masses

@@ -1,5 +1,1 @@
-"""One sample against a reference: its planner, thresholds, lower bounds and worst cases."""
-
-from urnstat._planning.one_sample.planner import OneSamplePlanner, planner_for
-
-__all__ = ["OneSamplePlanner", "planner_for"]
+"""One sample against a reference: its planners, thresholds, lower bounds and worst cases."""

@@ -54,7 +54,8 @@ def _from_function(function: Callable[[int], float], n: int, samples: int) -> St
     grid = np.geomspace(1, samples, 2000).astype(np.int64)
     checked(np.concatenate([np.arange(min(samples, _EVERY_COUNT_UP_TO) + 1), grid - 1, grid]))
     # The total is fixed, so a line can be taken away. Cells that are mostly empty or single then score 0.
-    empty, slope = value_at(0), (value_at(1) - value_at(0)) * (samples <= n)
+    empty = value_at(0)
+    slope = value_at(1) - empty if samples <= n else 0.0
     return Statistic(
         getattr(function, "__name__", "custom").replace("<lambda>", "custom"),
         multinomial(samples, [n], [1 / n]),

@@ -15,7 +15,7 @@ from urnstat._statistics import Statistic
 from urnstat._tails import Bracket
 from urnstat._tails.moments import mean_and_spread
 
-_TOLERANCE = 0.035
+_BRACKET_WIDTH = 0.035
 """The relative width of a bracket, which leaves room within the 5% that `worst_case` promises."""
 _LOGS_PER_DEVIATION = 4
 """About how fast the log of a tail moves with its threshold."""
@@ -23,7 +23,7 @@ _PRECISION = 0.002
 """In standard deviations. It is under 1% of a tail."""
 _MISS_MARGIN, _ATTEMPTS = 0.08, 8
 """In standard deviations, the room that lets a few dozen ranges cover all two-level alternatives."""
-_FEW_CELLS, _FEW_SAMPLES = 6, 500
+_ENUMERATED_CELLS, _ENUMERATED_SAMPLES = 6, 500
 """Within both, the sums are so lumpy that enumerating them is quicker than a bracket."""
 _FLOAT_STEPS = 2**46
 """With more outcomes than this, floats near 1 blur neighbouring values of the empirical distance."""
@@ -32,8 +32,9 @@ _FLOAT_STEPS = 2**46
 def false_alarm(statistic: Statistic, cut: float) -> Bracket:
     """The null probability of a sum of `cut` or more."""
     cells = statistic.cells
-    small = cells.copies.sum() <= _FEW_CELLS and cells.total <= _FEW_SAMPLES
-    return _tails.upper_tail(cells, statistic.score, cut, width=_TOLERANCE, patience=_tails.PATIENCE * small)
+    small = cells.copies.sum() <= _ENUMERATED_CELLS and cells.total <= _ENUMERATED_SAMPLES
+    patience = _tails.PATIENCE if small else 0
+    return _tails.upper_tail(cells, statistic.score, cut, width=_BRACKET_WIDTH, patience=patience)
 
 
 def at_level(statistic: Statistic, alpha: float, *, headroom: float = 1.0) -> tuple[float, Bracket]:
@@ -79,7 +80,7 @@ def balanced(family: TwoLevel, heavy: int | None) -> float:
     @cache
     def log_errors(cut: float) -> tuple[float, float]:
         raised = heavy or family.hardest(cut)
-        log_miss = family.miss(cut, raised, raised, _TOLERANCE).log_high
+        log_miss = family.miss(cut, raised, raised, _BRACKET_WIDTH).log_high
         return max(false_alarm(statistic, cut).log_high, LOG_UNDERFLOW), max(log_miss, LOG_UNDERFLOW)
 
     start = (_tails.mean_score(statistic.cells, statistic.score) + family.mean(heavy or family.nearest())) / 2
@@ -130,7 +131,8 @@ def _is_whole(statistic: Statistic) -> bool:
 def scale_of(statistic: Statistic, near: float) -> tuple[float, bool]:
     """The unit in which to search for a threshold `near` some value, and whether sums are whole."""
     whole = _is_whole(statistic)
-    return max(mean_and_spread(statistic.cells, statistic.score)[1], 1e-9 * abs(near), 1e-100, whole), whole
+    spread = mean_and_spread(statistic.cells, statistic.score)[1]
+    return max(spread, 1e-9 * abs(near), 1.0 if whole else 1e-100), whole
 
 
 def _crossing(

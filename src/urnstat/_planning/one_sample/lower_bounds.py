@@ -27,10 +27,8 @@ def identity_rate(n: int, *, epsilon: float, delta: float) -> float:
     38551
     """
     n = check_whole("n", n, 2)
-    epsilon, confidence = (
-        check_fraction("epsilon", epsilon, 0.1),
-        -math.log(check_fraction("delta", delta, 1e-6)),
-    )
+    epsilon = check_fraction("epsilon", epsilon, 0.1)
+    confidence = -math.log(check_fraction("delta", delta, 1e-6))
     return (math.sqrt(n) * math.sqrt(confidence) + confidence) / epsilon / epsilon
 
 
@@ -122,7 +120,9 @@ def _mixture_error(
         # Under the tilted law, the draw of the mixture must be far, and must yield enough samples.
         chance_up = (tilted * raised).sum(axis=1)
         good = 1 - 1 / (1 + deviations**2)
-        sides = [(down, 1 - chance_up)] + [(up, chance_up)] * _gains_matter(copies, rates, down, size)
+        sides = [(down, 1 - chance_up)]
+        if _gains_matter(copies, rates, down, size):
+            sides.append((up, chance_up))
         for width, chance in sides:
             spare = max(copies @ (width * chance) - size * epsilon * (1 + 1e-9), 0)
             good -= math.exp(-2 * spare**2 / (copies @ width**2))

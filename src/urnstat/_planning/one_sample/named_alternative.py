@@ -1,16 +1,15 @@
 """The fewest samples with which a one-sample test provably finds one named distribution."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache
 
 import numpy as np
 
 from urnstat import _tails
-from urnstat._planning.one_sample.planner import OneSamplePlanner
+from urnstat._planning.one_sample.score_rules import ScorePlanner, ScoreRule
 from urnstat._planning.pairs import Pair
-from urnstat._planning.planner import Planner, Rule, SizeAt, surplus
-from urnstat._planning.search import least, least_nearby
+from urnstat._planning.search import Search, least_nearby, surplus
 from urnstat._statistics import Statistic
 
 _FEW_OUTCOMES = 4
@@ -20,63 +19,63 @@ _ESTIMATE_AIM = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class NamedPlanner(Planner[Rule]):
-    """The test that `planner` would use, judged by its miss of one alternative."""
+class NamedPlanner(ScorePlanner):
+    """A `Planner` whose miss holds for one alternative."""
 
-    planner: OneSamplePlanner
-    pair: Pair
+    pair: Pair = field(kw_only=True)
 
-    @property
-    def most_samples(self) -> int:
-        return self.planner.most_samples
-
-    def guess(self, epsilon: float) -> float:
-        return self._tuned.guess(epsilon)
-
-    def rule_at(self, samples: int, epsilon: float, *, sketch: bool = False) -> Rule:
-        """The rule for this size. Both errors of a `sketch` are estimates."""
-        if sketch:
-            rule, statistic, _ = self._tuned.blank(samples, epsilon)
-            level = math.log(self.planner.level)
-            threshold = _tails.estimate_critical_value(statistic.cells, statistic.score, level)
-        else:
-            rule, statistic = self._tuned.calibrated(samples, epsilon, closely=self._is_small)
-            threshold = rule.threshold
-        cells, emptied = self._alternative(statistic)
-        question = cells, statistic.score, threshold - emptied
-        if sketch:
-            log_miss = _tails.estimate_log_tail(*question, upper=False)
-        else:
-            width = None if self._is_small else self.planner.width(self.planner.beta)
-            log_miss = _tails.lower_tail(*question, width=width, strict=True).log_high
-        return replace(
-            rule, threshold=threshold, log_miss=log_miss + samples * math.log1p(-self.pair.outside)
+    @classmethod
+    def like(cls, other: ScorePlanner, pair: Pair) -> "NamedPlanner":
+        """The test that `other` would use. The pair's distance is between cells, so none of it is lost."""
+        return cls(
+            other.layout,
+            other.statistic,
+            0.0,
+            headroom=other.headroom,
+            alpha=other.alpha,
+            beta=other.beta,
+            pair=pair,
         )
 
-    def _search(
-        self, size_at: SizeAt, start: float, low: float, high: float, *, slope: float, whole: bool
-    ) -> Rule | None:
-        rule_at = cache(lambda x, sketch: self.rule_at(*size_at(x), sketch=sketch))
+    def rule_at(self, samples: int, epsilon: float) -> ScoreRule:
+        """The rule for this size."""
+        rule, statistic = self.calibrated(samples, epsilon, closely=self._is_small)
+        cells, emptied = self._alternative(statistic)
+        width = None if self._is_small else self.width(self.beta)
+        tail = _tails.lower_tail(cells, statistic.score, rule.threshold - emptied, width=width, strict=True)
+        return replace(rule, log_miss=tail.log_high + self._log_none_impossible(samples))
 
-        def spare(x: float, sketch: bool = False) -> float:
-            log_miss = rule_at(x, sketch).log_miss
-            return surplus(log_miss, self.planner.beta, self.planner.alpha) - _ESTIMATE_AIM * sketch
+    def _estimated_log_miss(self, samples: int, epsilon: float) -> float:
+        statistic = self.unfinished(samples, epsilon)[1]
+        threshold = _tails.estimate_critical_value(statistic.cells, statistic.score, math.log(self.level))
+        cells, emptied = self._alternative(statistic)
+        log_tail = _tails.estimate_log_tail(cells, statistic.score, threshold - emptied, upper=False)
+        return log_tail + self._log_none_impossible(samples)
 
-        if not self._is_small:
-            start = (
-                least(lambda x: spare(x, True), start, low, high, precision=_ESTIMATE_AIM, whole=True)
-                or start
+    def _search(self, search: Search) -> ScoreRule | None:
+        search = replace(search, slope=1.0)
+        rule_at = cache(lambda x: self.rule_at(*search.size_at(x)))
+
+        def spare(x: float) -> float:
+            return surplus(rule_at(x).log_miss, self.beta, self.alpha)
+
+        def likely_spare(x: float) -> float:
+            return (
+                surplus(self._estimated_log_miss(*search.size_at(x)), self.beta, self.alpha) - _ESTIMATE_AIM
             )
-        precision = 0.001 if self._is_small else 4 * _ESTIMATE_AIM
-        found = least(spare, start, low, high, precision=precision, whole=True)
-        if found is None:
-            return None
-        return rule_at(least_nearby(spare, int(found), int(low)) if self._is_small else found, False)
 
-    @property
-    def _tuned(self) -> OneSamplePlanner:
-        """The pair's distance is that between cells, so none of it is lost in blocks."""
-        return replace(self.planner, lost=0.0)
+        if self._is_small:
+            found = search.least(spare, 0.001)
+            if found is not None and search.whole:
+                found = least_nearby(spare, int(found), int(search.low))
+        else:
+            start = search.least(likely_spare, _ESTIMATE_AIM) or search.start
+            found = replace(search, start=start).least(spare, 4 * _ESTIMATE_AIM)
+        return None if found is None else rule_at(found)
+
+    def _log_none_impossible(self, samples: int) -> float:
+        """The log chance that the alternative gives no outcome that the reference rules out."""
+        return samples * math.log1p(-self.pair.outside)
 
     @property
     def _is_small(self) -> bool:

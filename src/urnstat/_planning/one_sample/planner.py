@@ -1,35 +1,21 @@
-"""A threshold on a convex statistic of one sample, its proven errors, and the fewest samples that suffice."""
+"""The fewest samples with which a statistic of one sample provably finds everything epsilon away."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache
 
-import numpy as np
-from scipy.special import ndtri
-
-from urnstat import _tails
-from urnstat._data import Distribution, Layout
-from urnstat._hypothesis_tests.goodness_of_fit.one_sample import null_statistic, omnibus_share
-from urnstat._planning.one_sample import convex_statistics, critical_values, poisson_approximation, steering
+from urnstat._data import Distribution
+from urnstat._hypothesis_tests.goodness_of_fit.one_sample import omnibus_share
+from urnstat._planning.one_sample import steering
+from urnstat._planning.one_sample.score_rules import ScorePlanner, ScoreRule
 from urnstat._planning.paper import reduction
 from urnstat._planning.paper.vote import BLOCK_ERROR
-from urnstat._planning.planner import Planner, Rule, SizeAt, surplus
-from urnstat._planning.search import binomial_cut, least, least_nearby
-from urnstat._power.bound import highest_threshold, miss_bound
+from urnstat._planning.search import Search, least_nearby, surplus
 from urnstat._power.two_level import TwoLevel
-from urnstat._statistics import Statistic
-from urnstat._tails.single import log_binomial_tail
 
 METHODS = ("direct", "goldreich", "amplified")
-_LARGE_ERROR = 1e-4
-"""Above this false alarm, leaving a tenth of it unspent costs samples, so the threshold is refined."""
 _FEW_CLASSES, _FEW_SAMPLES = 4, 300
 """Within both, tails are enumerated, and the errors jump about with the sample size."""
-_MOST_CLASSES, _MOST_ENTRIES = 300_000, 1.5e6
-"""What a tail can list in seconds, where every class has a score of its own."""
-_WELL_FILLED = 2 * 10**7
-"""Past this many samples of each outcome, exact worst cases take too long, and the general bound serves."""
 _MARGIN, _MANY_OUTCOMES = 0.005, 40
 """The share of the signal given up so that a few dozen ranges cover all two-level alternatives of many."""
 _ATTEMPTS = 8
@@ -38,158 +24,51 @@ _LATTICE_HEADROOM, _HEADROOM = 1.011, 1.09
 
 
 @dataclass(frozen=True, eq=False)
-class OneSamplePlanner(Planner[Rule]):
-    """A statistic and the errors allowed, for any sample size and epsilon."""
+class OneSamplePlanner(ScorePlanner):
+    """A `Planner` whose miss holds for every distribution at least epsilon away."""
 
-    layout: Layout
-    statistic: str | Callable[[int], float]
-    alpha: float
-    beta: float
-    lost: float
-    """How much of epsilon may lie within cells that are blocks of outcomes, where no test sees it."""
-    kept: float = 1.0
-    """The share of the distance that survives a reduction."""
-    tolerance: float = 0.0
-    """The false alarm is bounded for every distribution this near to the reference."""
-    headroom: float = 1.0
-    """How far above the true tail the p-value that must agree with the threshold can be."""
-
-    @property
-    def most_samples(self) -> int:
-        layout, most = self.layout, convex_statistics.most_samples(self.layout)
-        if not layout.uniform and self.statistic not in ("auto", "omnibus"):
-            # Other statistics have a score for each class, listed at about 20 sqrt(mean) counts.
-            room = _MOST_ENTRIES / 20 if len(layout.copies) <= _MOST_CLASSES else 0
-            return min(most, int((room / np.sqrt(layout.probabilities).sum()) ** 2))
-        return max(most, poisson_approximation.most_samples(layout.size) * self._may_count_repeats)
-
-    @property
-    def floor(self) -> float:
-        return self.lost + self.tolerance
-
-    @property
-    def level(self) -> float:
-        """The part of alpha for the statistic. With a tolerance, the rest is for the samples that differ."""
-        return self.alpha / 2 if self.tolerance else self.alpha
-
-    def guess(self, epsilon: float) -> float:
-        deviations = max(-float(ndtri(self.alpha) + ndtri(self.beta)), 1.0)
-        norm = float(self.layout.copies @ np.cbrt(self.layout.probabilities) ** 2) ** 1.5
-        signal = deviations * (math.sqrt(2) * norm + 0.6 * deviations) / 4
-        return signal / self.distance(epsilon) / self.distance(epsilon)
-
-    def distance(self, epsilon: float) -> float:
-        """How far apart the cells are, when the distributions are `epsilon` apart."""
-        return (epsilon - self.lost) * self.kept
-
-    def early_rule(self, samples: int, epsilon: float, beta: float) -> Rule:
-        """The rule that passes most readily while its miss is proven to be at most `beta`.
-
-        Its false alarm is an estimate. If the samples are too few, it never passes.
-        """
-        rule: Rule = self.remembered(OneSamplePlanner._early_rule, samples, epsilon, beta)
-        return rule
-
-    def draft(self, samples: int, epsilon: float) -> Rule:
-        """The rule for this size. For a uniform reference its miss is that of one hard alternative only."""
-        n, distance = self.layout.size, self.distance(epsilon)
-        if self._counts_repeats(samples, distance):
-            count, log_false_alarm = poisson_approximation.threshold(n, samples, math.log(self.alpha))
-            return self._on_repeats(samples, epsilon, count, log_false_alarm)
-        rule, statistic = self.calibrated(
-            samples, epsilon, closely=self.layout.uniform and self.level > _LARGE_ERROR
-        )
-        threshold = rule.threshold
-        if (family := self._two_level(statistic, distance, self.beta)) is None:
-            log_miss, heavy = miss_bound(statistic, threshold, distance).log_miss, 0
-        elif not family.most_heavy or threshold == math.inf:
-            log_miss, heavy = 0.0 if family.most_heavy else -math.inf, 0
-        else:
-            heavy = family.hardest(threshold)
-            log_miss = family.miss(threshold, heavy, heavy).log_high
-        return replace(rule, log_miss=max(rule.log_miss, log_miss), heavy=heavy)
-
-    def calibrated(self, samples: int, epsilon: float, *, closely: bool) -> tuple[Rule, Statistic]:
-        """A rule whose false alarm is proven, and its statistic. `closely` spends nearly all of alpha."""
-        rule, statistic, allowance = self.blank(samples, epsilon)
-        if closely:
-            threshold, tail = critical_values.at_level(statistic, self.level, headroom=self.headroom)
-        else:
-            question = statistic.cells, statistic.score, math.log(self.level)
-            threshold, tail = _tails.critical_value(*question, width=self.width(self.level))
-        threshold += allowance
-        if allowance and self.layout.uniform:
-            # The sums are whole. One a rounding error short of the threshold would pass, yet count as a tie.
-            threshold = float(np.ceil(threshold))
-        log_false_alarm = math.log(self.alpha) if self.tolerance else tail.log_high
-        return replace(rule, threshold=threshold, log_false_alarm=log_false_alarm), statistic
-
-    def blank(self, samples: int, epsilon: float) -> tuple[Rule, Statistic, float]:
-        """A rule that lacks a threshold, its statistic, and what samples within the tolerance add to that.
-
-        The rule's miss is that of alternatives whose whole distance lies on impossible outcomes.
-        """
-        tuned_to = epsilon * self.kept
-        make = partial(convex_statistics.convex_statistic, self.layout, self.statistic, samples, tuned_to)
-        statistic, changed, steepest, gentlest = make(), 0, 0.0, 0.0
-        if self.tolerance:
-            changed = binomial_cut(samples, self.tolerance, math.log(self.level)) - 1
-            rows = np.unique(statistic.cells.rows)
-            empty, one, almost, full = (
-                statistic.score(rows, np.full(len(rows), count)) for count in (0, 1, samples - 1, samples)
-            )
-            gentlest = float(np.min(one - empty - 1e-15 * np.abs(empty)))
-            steepest = float(np.max(full - almost + 1e-15 * np.abs(full)))
-        log_miss = float(log_binomial_tail(changed, samples, self.distance(epsilon), upper=False))
-        rule = Rule(samples, epsilon, make, math.inf, 0.0, log_miss, changed, steepest)
-        return rule, statistic, changed * (steepest - gentlest)
-
-    def width(self, error: float) -> float:
-        """The relative width of a bracket round `error`. The smaller an error, the less a width costs."""
-        return min(max(-0.025 * math.log(error), 0.05 if self.layout.uniform else 0.08), 0.6)
-
-    def _for_epsilon(self, epsilon: float, most: float) -> Rule | None:
+    def _for_epsilon(self, epsilon: float, most: float) -> ScoreRule | None:
         if self.statistic == "distinct":
             # From here on the test rejects on any unseen outcome, and more samples only make it miss more.
             n = self.layout.size
             most = min(most, math.ceil(n * (math.log(n) - math.log(self.alpha) + 1)))
         return super()._for_epsilon(epsilon, most)
 
-    def _search(
-        self, size_at: SizeAt, start: float, low: float, high: float, *, slope: float, whole: bool
-    ) -> Rule | None:
+    def _search(self, search: Search) -> ScoreRule | None:
         """Searches among drafts, and then proves the miss of the one that it returns."""
         classes = len(self.layout.copies)
         if classes > _FEW_CLASSES:
-            estimate = steering.estimated_point(self, size_at, start, low, high, slope, whole)
+            estimate = steering.estimated_point(self, search)
             if estimate is None:
                 return None
-            start = estimate
+            search = replace(search, start=estimate)
         if classes > steering.MANY_CLASSES:
-            return steering.search_from_miss(self, size_at, start, low, high, slope, whole)
+            return steering.search_from_miss(self, search)
         margin = _MARGIN if self.layout.uniform and self.layout.size > _MANY_OUTCOMES else 0.0
-        precision = (0.003 if self.layout.uniform else 0.008) / slope
-        draft = cache(lambda x: self.draft(*size_at(x)))
+        precision = (0.003 if self.layout.uniform else 0.008) / search.slope
+        draft = cache(lambda x: self.draft(*search.size_at(x)))
 
         def spare(x: float) -> float:
             return surplus(draft(x).log_miss, self.beta, self.alpha) - margin
 
         for _ in range(_ATTEMPTS):
-            x = least(spare, start, low, high, slope=slope, precision=precision, whole=whole)
+            x = search.least(spare, precision)
             if x is None:
                 return None
-            if whole and x <= _FEW_SAMPLES and classes <= _FEW_CLASSES:
-                x = least_nearby(spare, int(x), int(low))
+            if search.whole and x <= _FEW_SAMPLES and classes <= _FEW_CLASSES:
+                x = least_nearby(spare, int(x), int(search.low))
             rule = self._proven(draft(x))
             if rule.log_miss <= math.log(self.beta):
                 return rule
             margin = max(2 * margin, 0.002)
-            start = low = x + 1 if whole else x * 1.0005
-            if low > high:
+            beyond = x + 1 if search.whole else x * 1.0005
+            if beyond > search.high:
                 break
+            search = replace(search, start=beyond, low=beyond)
         return None
 
-    def _proven(self, rule: Rule) -> Rule:
+    def _proven(self, rule: ScoreRule) -> ScoreRule:
+        """The draft, with its miss bounded over all two-level alternatives."""
         if not rule.heavy:
             return rule
         family = TwoLevel(
@@ -197,51 +76,6 @@ class OneSamplePlanner(Planner[Rule]):
         )
         worst = family.worst(rule.threshold, heavy=rule.heavy, enough=math.log(self.beta))
         return replace(rule, log_miss=max(rule.log_miss, worst.bracket.log_high), heavy=worst.heavy)
-
-    def _early_rule(self, samples: int, epsilon: float, beta: float) -> Rule:
-        n, distance, log_beta = self.layout.size, self.distance(epsilon), math.log(beta)
-        if self._counts_repeats(samples, distance):
-            count = poisson_approximation.highest_threshold(n, samples, distance, log_beta)
-            return self._on_repeats(
-                samples, epsilon, count, poisson_approximation.log_tail(n, samples, count)
-            )
-        rule, statistic, _ = self.blank(samples, epsilon)
-        guess = _tails.estimate_critical_value(statistic.cells, statistic.score, math.log(0.3))
-        if rule.log_miss > log_beta or not math.isfinite(guess):
-            threshold = -math.inf
-        elif (family := self._two_level(statistic, distance, beta)) is None:
-            spread = critical_values.scale_of(statistic, guess)[0]
-            threshold = highest_threshold(statistic, distance, log_beta, guess, spread)
-        else:
-            threshold = critical_values.at_miss(family, log_beta, guess)
-        if math.isinf(threshold):
-            return replace(rule, threshold=threshold, log_miss=rule.log_miss if threshold > 0 else -math.inf)
-        log_going_on = _tails.estimate_log_tail(statistic.cells, statistic.score, threshold)
-        return replace(rule, threshold=threshold, log_false_alarm=log_going_on, log_miss=log_beta)
-
-    def _two_level(self, statistic: Statistic, distance: float, beta: float) -> TwoLevel | None:
-        """The hardest alternatives, where they are known and can be summed."""
-        n = self.layout.size
-        if not self.layout.uniform or statistic.cells.total > _WELL_FILLED * n:
-            return None
-        return TwoLevel(statistic, n, distance, self.width(beta))
-
-    @property
-    def _may_count_repeats(self) -> bool:
-        named = self.statistic in poisson_approximation.STATISTICS
-        return self.layout.uniform and named and not self.tolerance
-
-    def _counts_repeats(self, samples: int, distance: float) -> bool:
-        return self._may_count_repeats and (
-            poisson_approximation.is_sharp(self.layout.size, samples, distance)
-            or convex_statistics.most_samples(self.layout) < samples <= self.most_samples
-        )
-
-    def _on_repeats(self, samples: int, epsilon: float, count: int, log_false_alarm: float) -> Rule:
-        # The count of repeats has one score at every size, so any size that the engine holds will do.
-        make = partial(null_statistic, self.layout, "tv" if self.statistic == "tv" else "distinct", 1, None)
-        log_miss = poisson_approximation.log_miss(self.layout.size, samples, self.distance(epsilon), count)
-        return Rule(samples, epsilon, make, count, log_false_alarm, log_miss, counts_repeats=True)
 
 
 def planner_for(
@@ -255,12 +89,12 @@ def planner_for(
     if not isinstance(statistic, str):
         raise TypeError(f"statistic must be a name such as 'auto' or 'tv', not {statistic!r}.")
     layout = reference._layout
-    planner = OneSamplePlanner(layout, statistic, alpha, beta, layout.merged_mass)
+    planner = OneSamplePlanner(layout, statistic, layout.merged_mass, alpha=alpha, beta=beta)
     if method == "goldreich":
         cells = Distribution.uniform(reduction.CELLS_PER_OUTCOME * layout.size)._layout
         return replace(planner, layout=cells, kept=reduction.KEPT)
     if method == "amplified":
-        return replace(planner, alpha=BLOCK_ERROR, beta=BLOCK_ERROR)
+        return planner.with_errors(BLOCK_ERROR, BLOCK_ERROR)
     share = omnibus_share(layout) if statistic == "auto" else 1
     whole = statistic in ("tv", "collisions", "distinct")
     return replace(planner, alpha=alpha * share, headroom=_LATTICE_HEADROOM if whole else _HEADROOM)

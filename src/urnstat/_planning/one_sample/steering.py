@@ -7,23 +7,19 @@ gives a threshold, and one tail proves that threshold's false alarm.
 import math
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from urnstat import _tails
 from urnstat._data import Layout
-from urnstat._planning.planner import Rule, SizeAt, surplus
-from urnstat._planning.search import least
+from urnstat._planning.one_sample.score_rules import ScorePlanner, ScoreRule
+from urnstat._planning.search import Search, surplus
 from urnstat._power.binomial_bounds import MOST_CLASSES
 from urnstat._power.bound import MissBound, highest_threshold, miss_bound
 from urnstat._statistics import Statistic
 from urnstat._statistics.buckets import row_summary, row_totals
 from urnstat._tails.bounds.majorization import Groups
 from urnstat._tails.moments import mean_and_spread
-
-if TYPE_CHECKING:
-    from urnstat._planning.one_sample.planner import OneSamplePlanner
 
 MANY_CLASSES = 40
 """Past this many distinct probabilities, a tail takes so long that a coarser reference stands in."""
@@ -50,40 +46,28 @@ class _Estimate:
     bound: MissBound
 
 
-def estimated_point(
-    planner: "OneSamplePlanner",
-    size_at: SizeAt,
-    start: float,
-    low: float,
-    high: float,
-    slope: float,
-    whole: bool,
-) -> float | None:
+def estimated_point(planner: ScorePlanner, search: Search) -> float | None:
     """About where the search will end, or None if it is sure to fail."""
 
     def spare(x: float) -> float:
-        return surplus(_estimate(planner, *size_at(x)).bound.log_miss, planner.beta, planner.alpha) - _AIM
+        estimate = planner.remembered(_estimate, *search.size_at(x))
+        return surplus(estimate.bound.log_miss, planner.beta, planner.alpha) - _AIM
 
-    found = least(spare, start, low, high, slope=slope, precision=_AIM, whole=whole)
-    return high if found is None and size_at(high)[0] <= _FEW_SAMPLES else found
+    found = search.least(spare, _AIM)
+    if found is None and search.size_at(search.high)[0] <= _FEW_SAMPLES:
+        return search.high
+    return found
 
 
-def search_from_miss(
-    planner: "OneSamplePlanner",
-    size_at: SizeAt,
-    start: float,
-    low: float,
-    high: float,
-    slope: float,
-    whole: bool,
-) -> Rule | None:
+def search_from_miss(planner: ScorePlanner, search: Search) -> ScoreRule | None:
     """The rule at about the least point where the highest threshold with a proven miss is rare enough."""
-    estimate, level = _estimate(planner, *size_at(start)), planner.level / planner.headroom
+    estimate = planner.remembered(_estimate, *search.size_at(search.start))
+    level = planner.level / planner.headroom
 
     @cache
-    def draft_at(x: float) -> tuple[Rule, tuple[_tails.Cells, _tails.Score, float] | None]:
+    def draft_at(x: float) -> tuple[ScoreRule, tuple[_tails.Cells, _tails.Score, float] | None]:
         """A rule whose miss is proven, and the tail that is its false alarm. No tail means no rule."""
-        rule, statistic, allowance = planner.blank(*size_at(x))
+        rule, statistic, allowance = planner.unfinished(*search.size_at(x))
         distance, log_beta = planner.distance(rule.epsilon), math.log(planner.beta)
         if rule.log_miss > log_beta or _blur(statistic.cells) > _MOST_BLUR * distance:
             return rule, None
@@ -94,7 +78,7 @@ def search_from_miss(
         return replace(rule, threshold=threshold, log_miss=log_beta), question
 
     @cache
-    def rule_at(x: float) -> Rule:
+    def rule_at(x: float) -> ScoreRule:
         rule, question = draft_at(x)
         if question is None:
             return rule
@@ -106,40 +90,34 @@ def search_from_miss(
 
     def likely_spare(x: float) -> float:
         question = draft_at(x)[1]
-        finite = question is not None and math.isfinite(question[2])
-        log_tail = _tails.estimate_log_tail(*question) if question and finite else 0.0
+        log_tail = 0.0
+        if question is not None and math.isfinite(question[2]):
+            log_tail = _tails.estimate_log_tail(*question)
         return surplus(log_tail / _COSTLY_DEPTH, level, planner.beta)
 
-    first = draft_at(start)[1]
+    first = draft_at(search.start)[1]
     if first and _listed_counts(first[0]) > _COSTLY_COUNTS:
         # Near the limit that the rows set, the signal grows faster than usual, and long steps are costly.
-        likely = least(likely_spare, start, low, high, slope=2 * slope, precision=_ROUGH / slope, whole=whole)
-        start = high if likely is None else likely
-        found = least(lambda x: min(spare(x), 0), start, start, high, slope=slope, whole=whole)
+        likely = replace(search, slope=2 * search.slope).least(likely_spare, _ROUGH / search.slope)
+        start = search.high if likely is None else likely
+        found = replace(search, start=start, low=start).least(lambda x: min(spare(x), 0))
     else:
-        found = least(spare, start, low, high, slope=slope, precision=_PRECISION / slope, whole=whole)
+        found = search.least(spare, _PRECISION / search.slope)
     if found is None:
         return None
-    return (
-        replace(rule_at(found), log_false_alarm=math.log(planner.alpha))
-        if planner.tolerance
-        else rule_at(found)
-    )
+    if planner.tolerance:
+        return replace(rule_at(found), log_false_alarm=math.log(planner.alpha))
+    return rule_at(found)
 
 
-def _estimate(planner: "OneSamplePlanner", samples: int, epsilon: float) -> _Estimate:
-    estimate: _Estimate = planner.remembered(_estimated, samples, epsilon)
-    return estimate
-
-
-def _estimated(planner: "OneSamplePlanner", samples: int, epsilon: float) -> _Estimate:
+def _estimate(planner: ScorePlanner, samples: int, epsilon: float) -> _Estimate:
     distance, classes = planner.distance(epsilon), len(planner.layout.copies)
     if classes > MANY_CLASSES:
-        blur = _blur(planner.blank(samples, epsilon)[1].cells)
+        blur = _blur(planner.unfinished(samples, epsilon)[1].cells)
         if blur > _MOST_BLUR * distance:
             return _Estimate(0.0, MissBound(0.0))
         planner, distance = replace(planner, layout=_coarsened(planner.layout)), distance - blur
-    rule, statistic, allowance = planner.blank(samples, epsilon)
+    rule, statistic, allowance = planner.unfinished(samples, epsilon)
     threshold = _tails.estimate_critical_value(statistic.cells, statistic.score, math.log(planner.level))
     mean, spread = _moments(statistic)
     bound = miss_bound(statistic, threshold + allowance, distance, sets=classes <= MOST_CLASSES)

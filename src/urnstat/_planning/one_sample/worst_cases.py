@@ -45,7 +45,7 @@ class WorstCase:
     tight: bool
     """False if the work ran out of budget, so that the errors may be more than 5% above the truth."""
     _fixed: bool = field(compare=False)
-    _function: Any = field(compare=False)
+    _function: Callable[[int], float] | None = field(compare=False)
     _cut: float = field(compare=False)
 
     @property
@@ -69,9 +69,8 @@ class WorstCase:
 
         require_matplotlib()
         alpha = min(max(self.false_alarm, 1e-300), 0.999)
-        planner = OneSamplePlanner(
-            Distribution.uniform(self.n)._layout, self._function or self.statistic, alpha, 0.5, 0.0
-        )
+        layout = Distribution.uniform(self.n)._layout
+        planner = OneSamplePlanner(layout, self._function or self.statistic, 0.0, alpha=alpha, beta=0.5)
         curves = miss_curves(planner, self.epsilon, sizes_around(self.samples))
         title = f"Worst miss at distance {self.epsilon:.3g}, with false alarms at most {rounded_up(alpha)}"
         return plot_errors(curves, chosen=(self.samples, self.miss), title=title, ax=ax)
@@ -103,7 +102,9 @@ class WorstCase:
             f"{which} raises {words.counted(self.heavy, 'outcome')}. "
             f"The means differ by {self.gap:.4g} or more.",
         ]
-        return "\n".join(lines + ["These errors may be more than 5% above the truth."] * (not self.tight))
+        if not self.tight:
+            lines.append("These errors may be more than 5% above the truth.")
+        return "\n".join(lines)
 
     def __repr__(self) -> str:
         return (
@@ -156,7 +157,8 @@ def worst_case(
         )
     family = _two_level(n, samples, epsilon, statistic)
     scores = family.statistic
-    if heavy is not None and (heavy := check_whole("heavy", heavy)) > family.most_heavy:
+    heavy = None if heavy is None else check_whole("heavy", heavy)
+    if heavy is not None and heavy > family.most_heavy:
         raise ValueError(
             f"With {heavy} heavy outcomes, the others cannot give up {epsilon}. There must be from 1 to "
             f"{family.most_heavy}."
@@ -164,12 +166,10 @@ def worst_case(
     if threshold is not None:
         cut = critical_values.to_sum(family, threshold)
     else:
-        alpha = None if alpha is None else check_fraction("alpha", alpha, 1e-6)
-        cut = (
-            critical_values.balanced(family, heavy)
-            if alpha is None
-            else critical_values.at_level(scores, alpha)[0]
-        )
+        if alpha is None:
+            cut = critical_values.balanced(family, heavy)
+        else:
+            cut = critical_values.at_level(scores, check_fraction("alpha", alpha, 1e-6))[0]
         threshold = critical_values.to_value(family, cut)
     false_alarm = critical_values.false_alarm(scores, cut)
     if heavy is None:

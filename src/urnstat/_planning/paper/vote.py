@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from urnstat._data import Placement
-from urnstat._planning.planner import Rule
+from urnstat._planning.one_sample.score_rules import ScoreRule
 from urnstat._tails.single import log_binomial_tail
 
 BLOCK_ERROR = 1 / 3
@@ -25,7 +25,7 @@ class Vote:
     def log_miss(self, log_each: float) -> float:
         return self._log_at_least(self.blocks - self.quorum + 1, log_each)
 
-    def rejects(self, rule: Rule, placed: Placement, rng: np.random.Generator) -> bool:
+    def rejects(self, rule: ScoreRule, placed: Placement, rng: np.random.Generator) -> bool:
         """Deals the samples into blocks at random, so that their order does not matter, and counts votes."""
         seen = rng.permutation(np.repeat(np.arange(len(placed.counts)), placed.counts))
         votes = 0

@@ -1,8 +1,8 @@
 """The fewest samples with which the tuned two-sample test provably tells two distributions apart."""
 
 import math
-from dataclasses import dataclass
-from functools import cache, cached_property
+from dataclasses import dataclass, replace
+from functools import cache, cached_property, partial
 
 import numpy as np
 from scipy.special import log_ndtr, ndtri
@@ -20,8 +20,8 @@ from urnstat._hypothesis_tests.homogeneity.tuned_pair import (
     tuned_log_pvalue,
 )
 from urnstat._planning.pairs import Pair, blocks_of
-from urnstat._planning.planner import Planner, SizeAt, surplus
-from urnstat._planning.search import least, least_nearby
+from urnstat._planning.search import Search, least_nearby, surplus
+from urnstat._planning.searching import SearchingPlanner
 from urnstat._power import two_binomials
 from urnstat._power.two_sample import Outcomes, log_transform, log_worst_transform, null_variance
 from urnstat._statistics.split_mixture import STRENGTHS, SplitMixture
@@ -69,16 +69,14 @@ class EarlyPairRule(PairRule):
 
 
 @dataclass(frozen=True, eq=False)
-class TwoSamplePlanner(Planner[PairRule]):
-    """Which pairs of distributions may occur, and the errors allowed. A size is that of the first sample."""
+class TwoSamplePlanner(SearchingPlanner[PairRule]):
+    """A `Planner` for the pairs of distributions that may occur. A size is that of the first sample."""
 
     layout: Layout
     known: bool
     """Whether the first sample follows the layout's probabilities."""
     outcomes: int | None
     """How many outcomes both samples can hold, or None if there is no limit."""
-    alpha: float
-    beta: float
     ratio: float = 1.0
     pair: Pair | None = None
     """Both laws, if the second is known too."""
@@ -101,50 +99,43 @@ class TwoSamplePlanner(Planner[PairRule]):
         variance, depth = self.ratio / (1 + self.ratio) ** 2, 1.2 + deviations**2 / 7.5
         n = float(layout.copies @ np.cbrt(layout.probabilities) ** 2) ** 3
         filled = (4 * math.sqrt(depth * n) + 6 * depth) / (4 * variance * distance**2)
-        sparse = 0 if self.known else (depth * (n / variance / distance**2) ** 2) ** (1 / 3)
+        sparse = 0 if self.known else depth ** (1 / 3) * (n / variance / distance**2) ** (2 / 3)
         return max(filled, sparse) / (1 + self.ratio)
 
     def rule_at(self, samples: int, epsilon: float, *, sketch: bool = False) -> PairRule:
         """The rule for this size. The miss of a `sketch` may leave out all but the hardest set."""
         sizes, n = self.sizes(samples), self.outcomes
         log_miss = self._log_miss_of_sets(sizes, epsilon, n, sketch) if n and n <= FEW_OUTCOMES else 0.0
-        by_sets_alone = EVERY_SET_UP_TO if self._sums_exactly else 2 if self.known else _SETS_WIN
-        if n is None or n > by_sets_alone:
+        if n is None or n > self._most_for_sets_alone:
             log_miss = min(log_miss, self._log_miss_of_ratios(sizes, epsilon))
         return PairRule(sizes, epsilon, math.log(self.alpha), log_miss)
 
     def early_rule(self, samples: int, epsilon: float, beta: float) -> EarlyPairRule:
-        """The rule that passes most readily while its miss is proven to be at most `beta`.
+        return self.remembered(TwoSamplePlanner._early_rule, samples, epsilon, beta)
 
-        Its false alarm is an estimate, of the chance that two samples of one distribution do not pass.
-        """
-        rule: EarlyPairRule = self.remembered(TwoSamplePlanner._early_rule, samples, epsilon, beta)
-        return rule
+    def _search(self, search: Search) -> PairRule | None:
+        rule_at = cache(lambda x, sketch: self.rule_at(*search.size_at(x), sketch=sketch))
+        precision = (0.001 if self.outcomes == 2 else 0.006) / search.slope
 
-    def _search(
-        self, size_at: SizeAt, start: float, low: float, high: float, *, slope: float, whole: bool
-    ) -> PairRule | None:
-        rule_at = cache(lambda x, sketch: self.rule_at(*size_at(x), sketch=sketch))
-        precision = (0.001 if self.outcomes == 2 else 0.006) / slope
-        for sketch in (True, False)[not self._sums_exactly :]:
+        def spare(x: float, sketch: bool = False) -> float:
+            return surplus(rule_at(x, sketch).log_miss, self.beta, self.alpha)
 
-            def spare(x: float, sketch: bool = sketch) -> float:
-                return surplus(rule_at(x, sketch).log_miss, self.beta, self.alpha)
-
-            found = least(spare, start, low, high, slope=slope, precision=precision, whole=whole)
-            if found is None:
+        if self._sums_exactly:
+            # The hardest set alone says where to start, and nothing below that can work.
+            sketched = partial(spare, sketch=True)
+            lowest = search.least(sketched, precision)
+            if lowest is None:
                 return None
-            if whole and sketch:
-                found = least_nearby(spare, int(found), int(low))
-            start = low = found
-        return rule_at(start, False)
+            if search.whole:
+                lowest = least_nearby(sketched, int(lowest), int(search.low))
+            search = replace(search, start=lowest, low=lowest)
+        found = search.least(spare, precision)
+        return None if found is None else rule_at(found, False)
 
     def _early_rule(self, samples: int, epsilon: float, beta: float) -> EarlyPairRule:
         sizes, log_beta = self.sizes(samples), math.log(beta)
-        gap, noise = (
-            epsilon - two_binomials.least_gap(sizes, log_beta),
-            math.sqrt(1 / sizes[0] + 1 / sizes[1]),
-        )
+        gap = epsilon - two_binomials.least_gap(sizes, log_beta)
+        noise = math.sqrt(1 / sizes[0] + 1 / sizes[1])
         typical = noise * math.sqrt((self.outcomes or self.layout.size) / (2 * math.pi))
         log_going_on = float(log_ndtr((typical - gap) / (0.3 * noise)))
         by_distance = EarlyPairRule(sizes, epsilon, log_going_on, log_beta, None, gap)
@@ -167,6 +158,13 @@ class TwoSamplePlanner(Planner[PairRule]):
         most = EVERY_SET_UP_TO if self.pair else _EVERY_SET_OF_A_LAW
         return self.known and self.outcomes is not None and self.outcomes <= most
 
+    @property
+    def _most_for_sets_alone(self) -> int:
+        """Up to this many outcomes, the likelihood ratios cannot improve on the sets."""
+        if self._sums_exactly:
+            return EVERY_SET_UP_TO
+        return 2 if self.known else _SETS_WIN
+
     def _log_miss_of_sets(
         self, sizes: tuple[int, int], epsilon: float, n: int, sketch: bool = False
     ) -> float:
@@ -177,8 +175,12 @@ class TwoSamplePlanner(Planner[PairRule]):
         highs, lows = self._sets(epsilon)
         noise = np.sqrt(highs * (1 - highs) / sizes[0] + lows * (1 - lows) / sizes[1]) + 1e-300
         order = np.argsort((highs - lows) / noise)
-        # Against one alternative the easiest set decides. Against all, each set may be the one that differs.
-        chosen = order[-1:] if self.pair else order[:1] if sketch else order
+        if self.pair:  # Against one alternative, the easiest set decides.
+            chosen = order[-1:]
+        elif sketch:
+            chosen = order[:1]
+        else:  # Against all, each set may be the one that differs.
+            chosen = order
         return max(
             (two_binomials.log_exact_miss(sizes, highs[i], lows[i], log_level) for i in chosen),
             default=-math.inf,
@@ -193,8 +195,8 @@ class TwoSamplePlanner(Planner[PairRule]):
         masses = np.minimum(cells @ members, 1)
         if pair:
             return masses[0], masses[1]
-        # The set of all possible outcomes can lose mass only to one of probability 0.
-        highs = np.unique(masses[0, : None if self.outcomes != layout.size else -1])
+        # The last set holds all possible outcomes, and can lose mass only to one of probability 0.
+        highs = np.unique(masses[0, :-1] if self.outcomes == layout.size else masses[0])
         highs = highs[highs >= epsilon - 1e-15]
         return highs, np.maximum(highs - epsilon, 0)
 
@@ -257,8 +259,7 @@ class TwoSamplePlanner(Planner[PairRule]):
         return (np.append(copies, zeros), np.append(probabilities, 0)) if zeros else (copies, probabilities)
 
     def _groups(self, epsilon: float) -> Outcomes:
-        groups: Outcomes = self.remembered(TwoSamplePlanner._grouped, 2.0 ** math.floor(math.log2(epsilon)))
-        return groups
+        return self.remembered(TwoSamplePlanner._grouped, 2.0 ** math.floor(math.log2(epsilon)))
 
     def _grouped(self, epsilon: float) -> Outcomes:
         if not self.known:
@@ -277,7 +278,7 @@ def two_sample_planner_for(
     if outcomes == 1:
         raise ValueError("With only one outcome, two distributions cannot differ. List all that can occur.")
     known = pair is not None or not reference._is_support
-    return TwoSamplePlanner(layout, known, outcomes, alpha, beta, ratio, pair)
+    return TwoSamplePlanner(layout, known, outcomes, ratio, pair, alpha=alpha, beta=beta)
 
 
 def _theta(log_beta: float, spread: float) -> float:
