@@ -7,7 +7,9 @@ import numpy as np
 from common import print_table
 
 import urnstat as us
-from urnstat._assertions.two_samplers import _planned
+from urnstat._assertions.goal import Goal
+from urnstat._assertions.planners import schedule_for_reals, schedule_for_two_counts
+from urnstat._planning.empirical_distances import TwoSampleKuiper
 
 rng = np.random.default_rng(0)
 
@@ -34,7 +36,13 @@ def costs(runs=8):
             drawn.append(us.assert_same_distribution(sound, sound, epsilon=epsilon, support=outcomes).samples)
             seconds.append(time.process_time() - start)
         support = outcomes and us.Distribution.uniform(outcomes)
-        fixed = last = 2 * _planned(support, epsilon, 1e-9, 1e-9, 0, 10**8, True).looks[-1].samples
+        goal = Goal(epsilon=epsilon, alpha=1e-9, delta=1e-9)
+        schedule = (
+            schedule_for_two_counts(goal, support)
+            if outcomes
+            else schedule_for_reals(goal, TwoSampleKuiper())
+        )
+        fixed = last = 2 * schedule.looks[-1].samples
         if outcomes:
             fixed = us.plan(outcomes, epsilon=epsilon, delta=1e-9, two_sample=True).samples
         yield outcomes or "Real", epsilon, f"{fixed:,}", np.mean(drawn) / fixed, last / fixed, seconds[0]

@@ -10,9 +10,10 @@ from oracles import compositions
 from scipy import stats
 
 import urnstat as us
-from urnstat._assertions.tolerance import DistanceRule, TolerantPlanner
 from urnstat._data import place
-from urnstat._planning.planner import Rule
+from urnstat._planning.distance_planner import DistanceRule
+from urnstat._planning.one_sample.score_rules import ScoreRule
+from urnstat._planning.one_sample.tolerant import TolerantPlanner
 
 
 def sampler_of(p, seed=0):
@@ -64,7 +65,7 @@ def test_a_generator_may_yield_one_list_shuffled_in_place():
 
 @pytest.mark.parametrize(
     ("q", "tolerance", "kind"),
-    [([0.5, 0.5], 0.1, Rule), ([0.9, 0.1], 0.002, Rule), ([0.98, 0.02], 0.25, DistanceRule)],
+    [([0.5, 0.5], 0.1, ScoreRule), ([0.9, 0.1], 0.002, ScoreRule), ([0.98, 0.02], 0.25, DistanceRule)],
 )
 def test_both_promises_of_a_tolerance_hold_by_enumeration(q, tolerance, kind):
     """The third outcome is impossible."""
@@ -84,7 +85,7 @@ def test_both_promises_of_a_tolerance_hold_by_enumeration(q, tolerance, kind):
                 )
 
 
-@pytest.mark.parametrize(("tolerance", "kind"), [(1e-4, Rule), (0.12, DistanceRule)])
+@pytest.mark.parametrize(("tolerance", "kind"), [(1e-4, ScoreRule), (0.12, DistanceRule)])
 @pytest.mark.parametrize("q", [np.ones(300), np.repeat([10, 1], [30, 270])], ids=["even", "uneven"])
 def test_a_nearly_right_sampler_passes_and_a_far_one_fails(q, tolerance, kind):
     q, outcomes = np.append(q / q.sum(), 0), np.arange(301)

@@ -9,9 +9,7 @@ from scipy import stats
 
 import urnstat as us
 from urnstat._assertions import tallies
-from urnstat._assertions.assertions import _planned
-from urnstat._assertions.tolerance import learning_schedule
-from urnstat._planning.one_sample import planner_for
+from urnstat._assertions.schedule import budget_schedule
 
 NORMAL = stats.norm()
 
@@ -20,44 +18,6 @@ def failure(sampler, reference, **options):
     with pytest.raises(AssertionError) as caught:
         us.assert_distribution(sampler, reference, **options)
     return caught.value
-
-
-@pytest.mark.parametrize("delta", [1e-9, 0.05])
-@pytest.mark.parametrize("tolerance", [0, 0.05])
-def test_the_errors_of_all_looks_add_up_to_delta(delta, tolerance):
-    """For a coin, each look's worst miss is a sum of binomial terms."""
-    coin = us.Distribution.uniform(2)
-    looks = _planned(coin, 0.4, delta, tolerance, 10**6, True).looks
-    assert sum(look.share for look in looks) <= 1 + 1e-12
-    miss = 0
-    for look in filter(lambda look: look.rule, looks):
-        rule, m = look.rule(), look.samples
-        tables = (us._data.place(us.Counts({0: k, 1: m - k}), coin) for k in range(m + 1))
-        miss += stats.binom.pmf(np.arange(m + 1), m, 0.9) @ [not rule.rejects(table) for table in tables]
-    assert miss <= delta
-
-
-def test_learning_keeps_both_errors_over_all_looks():
-    coin, delta = us.Distribution.uniform(2), 0.05
-    planner = planner_for(coin, "auto", "direct", delta, delta)
-    looks = learning_schedule(planner, 0.3, delta, 10**6, True).looks
-    miss = 0
-    for look in filter(lambda look: look.rule, looks):
-        rule, m = look.rule(), look.samples
-        rejects = np.array(
-            [rule.rejects(us._data.place(us.Counts({0: k, 1: m - k}), coin)) for k in range(m + 1)]
-        )
-        miss += stats.binom.pmf(np.arange(m + 1), m, 0.8) @ ~rejects
-    last_alarm = stats.binom.pmf(np.arange(m + 1), m, 0.5) @ rejects
-    assert miss <= delta
-    assert delta * sum(look.share for look in looks) + last_alarm <= delta
-
-
-@pytest.mark.parametrize("delta", [1e-9, 1e-3, 0.05])
-def test_the_last_look_is_little_past_the_fixed_plan(delta):
-    for reference in (us.Distribution.uniform(2), us.Distribution(NORMAL)):
-        last = _planned(reference, 0.02, delta, 0, 10**7, True).looks[-1].samples
-        assert last <= 1.1 * us.plan(reference, epsilon=0.02, delta=delta).samples
 
 
 def test_both_error_rates_for_real_numbers_at_a_large_delta():
@@ -154,7 +114,8 @@ def test_ratios_pay_for_the_looks():
     draws = np.random.default_rng(0).permutation(np.repeat([0, 1], 200)).tolist()
     remaining = iter(draws)
     result = us.assert_distribution(lambda size: [next(remaining) for _ in range(size)], 2, samples=400)
-    assert result.ratios()[0] == pytest.approx(us.uniformity_test(draws, 2).ratios(1 - 0.05 * 0.6)[0])
+    share = budget_schedule(400, serial=True).looks[-1].share
+    assert result.ratios()[0] == pytest.approx(us.uniformity_test(draws, 2).ratios(1 - 0.05 * share)[0])
 
 
 def test_a_sampler_may_reuse_its_array():

@@ -7,14 +7,13 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from scipy import stats
 
 import urnstat as us
-from urnstat._assertions.two_samplers import _planned
 from urnstat._hypothesis_tests.homogeneity import real_pairs
 from urnstat._hypothesis_tests.homogeneity.real_pairs import RealPair, kuiper_threshold, log_kuiper_tail
 from urnstat._intervals.intervals import gap_between
-from urnstat._planning.two_sample.sample_gaps import GapPlanner
+from urnstat._planning.distance_planner import DistancePlanner
+from urnstat._planning.empirical_distances import TwoSampleKuiper, TwoSampleTotalVariation
 
 
 @pytest.fixture
@@ -68,25 +67,10 @@ def test_the_gap_and_cells_of_values_with_ties_and_gaps(rng, monkeypatch):
         assert result.distance(0.01).high >= pair.gap
 
 
-@pytest.mark.parametrize("tolerance", [0, 0.05])
-def test_the_errors_of_all_looks_add_up_to_delta(tolerance):
-    """For two coins, each look's errors are sums over pairs of binomial counts."""
-    delta, miss = 0.1, 0
-    looks = _planned(us.Distribution.uniform(2), 0.7, delta, delta, tolerance, 10**6, False).looks
-    assert sum(look.share for look in looks) <= 1 + 1e-12
-    for look in filter(lambda look: look.rule, looks):
-        rule, m, counts = look.rule(), look.samples, np.arange(look.samples + 1)
-        tables = np.stack([counts, m - counts], axis=1)
-        rejects = np.array([[bool((a - b).any()) and rule.rejects((a, b)) for b in tables] for a in tables])
-        miss += stats.binom.pmf(counts, m, 0.85) @ ~rejects @ stats.binom.pmf(counts, m, 0.15)
-    near = stats.binom.pmf(counts, m, 0.5 + tolerance) @ rejects @ stats.binom.pmf(counts, m, 0.5)
-    assert miss <= delta
-    assert near <= delta * looks[-1].share
-
-
 @pytest.mark.parametrize(("outcomes", "tolerance"), [(None, 0), (None, 0.05), (300, 0.05)])
 def test_a_gap_rule_keeps_both_errors(rng, outcomes, tolerance):
-    rule = GapPlanner(0.1, 0.1, tolerance, outcomes).for_epsilon(0.3)
+    distance = TwoSampleTotalVariation(outcomes) if outcomes else TwoSampleKuiper()
+    rule = DistancePlanner(distance, 0.1, 0.1, tolerance).for_epsilon(0.3)
 
     def rejects(shift):
         sides = [

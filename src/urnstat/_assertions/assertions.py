@@ -73,9 +73,16 @@ def assert_distribution(
     claim = Claim(goal, f"The sampler {fault} the reference", setting)
     if isinstance(law._law, Continuous):
         reals = Stream(sampler, PitTally(law._law), goal)
-        return run(claim, schedule_for_reals(goal, Kuiper()), [reals], lambda size: _of_pit_values(reals.draw_to(size)))
+        return run(
+            claim,
+            schedule_for_reals(goal, Kuiper()),
+            [reals],
+            lambda size: _of_pit_values(reals.draw_to(size)),
+        )
     stream = Stream(sampler, CountTally(), goal)
-    return run(claim, schedule_for_counts(goal, law), [stream], lambda size: _of_counts(stream.draw_to(size), law))
+    return run(
+        claim, schedule_for_counts(goal, law), [stream], lambda size: _of_counts(stream.draw_to(size), law)
+    )
 
 
 def _reference_words(given: Any, reference: Distribution) -> str:

@@ -12,16 +12,16 @@ MAX_SAMPLES = 200_000_000
 class Goal:
     """What an assertion promises, and what it may draw. Exactly one of `epsilon` and `samples` is given."""
 
-    epsilon: float | None
-    samples: int | None
+    epsilon: float | None = None
+    samples: int | None = None
     alpha: float
     """The chance of failing a sampler within the tolerance."""
     delta: float
     """The chance of passing one that is `epsilon` away."""
-    tolerance: float
-    serial: bool
-    max_samples: int
-    batch_size: int
+    tolerance: float = 0.0
+    serial: bool = True
+    max_samples: int = MAX_SAMPLES
+    batch_size: int = BATCH_SIZE
 
     def checked(self) -> "Goal":
         """The same goal in plain floats, integers and bools, or an error that names a wrong option."""

@@ -3,25 +3,27 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NoReturn
+from typing import Generic, NoReturn
 
 from urnstat._assertions.drawing import Stream
+from urnstat._assertions.goal import Goal
 from urnstat._assertions.schedule import Schedule
 from urnstat._data import Placement
 from urnstat._hypothesis_tests.goodness_of_fit.serial import serial_part
+from urnstat._planning.planner import Sample
 from urnstat._report.terminal import progress
 from urnstat._results import Report, Result
 from urnstat._results.building import as_part, at_share, with_parts
-from urnstat._results.combining import Part, combine
+from urnstat._results.combining import Part, combine, divide
 
 
 @dataclass(frozen=True)
-class Snapshot:
+class Snapshot(Generic[Sample]):
     """The draws so far, as one assertion sees them."""
 
     test: Callable[[float | None], Result]
     """The test of exact equality, tuned to an epsilon if it is given one."""
-    sample: Any = None
+    sample: Sample
     """What the `rejects` of a planned rule takes."""
     placed: Placement | None = None
     """The counts on the cells of the reference, if there is one."""
@@ -35,59 +37,68 @@ class Snapshot:
 class Claim:
     """What is asserted, and the words for its failure."""
 
-    error: float
-    tolerance: float
+    goal: Goal
     differs: str
+    """The sentence that says that the distribution is wrong."""
     setting: str
     """The reference and the options, for the reader of a failure."""
 
 
 def run(
-    claim: Claim, schedule: Schedule, streams: Sequence[Stream[Any]], snapshot: Callable[[int], Snapshot]
+    claim: Claim,
+    schedule: Schedule[Sample],
+    streams: Sequence[Stream[object]],
+    snapshot: Callable[[int], Snapshot[Sample]],
 ) -> Result:
     """`snapshot(samples)` draws from `streams` up to a look. The result holds over all the looks together."""
     __tracebackhide__ = True
-    last, serial = schedule.looks[-1], schedule.serial_share
+    goal, last, serial_share = claim.goal, schedule.looks[-1], schedule.serial_share
+    chance = f"(A false alarm has probability at most {goal.alpha:g}.)"
+    levels = divide(goal.alpha, [look.share for look in schedule.looks])
     with progress("Testing the sampler", lambda: streams[0].drawn / last.samples):
-        for look in schedule.looks:
+        for look, level in zip(schedule.looks, levels, strict=True):
+            distribution_level, order_level = divide(level, [1 - serial_share, serial_share])
             seen = snapshot(look.samples)
-            alone = seen.test(schedule.epsilon if look is last else None)
-            result, level = alone, claim.error * look.share
-            if serial:
-                side = _independence(streams, None if claim.tolerance else seen.placed, serial)
-                result = with_parts(alone, [as_part(alone, 1 - serial), side])
+            tested = result = seen.test(goal.epsilon if look is last else None)
+            dependent = False
+            if serial_share:
+                order = _order_part(streams, None if goal.tolerance else seen.placed, serial_share)
+                result = with_parts(tested, [as_part(tested, 1 - serial_share), order])
+                dependent = order.tail.log_high <= math.log(order_level)
             result = at_share(result, look.share)
             if seen.broken:
                 _fail(seen.broken, claim, result)
-            chance = f"(A false alarm has probability at most {claim.error:g}.)"
-            decisive = look is last and look.rule is not None
-            far = look.rule is None or look.rule().rejects(seen.sample)
-            # With a tolerance, the last rule takes the whole of that look's share.
-            shown = not (decisive and claim.tolerance) and _is_beyond(
-                alone, claim.tolerance, level * (1 - serial)
-            )
-            if shown or (decisive and far):
+            passed = look.rule is not None and not look.rule().rejects(seen.sample)
+            if look is not last or look.rule is None:
+                differs = _is_beyond(tested, goal.tolerance, distribution_level)
+            elif goal.tolerance:  # The last rule was planned for the whole of that level.
+                differs = not passed
+            else:
+                differs = not passed or _is_beyond(tested, 0.0, distribution_level)
+            if differs:
                 _fail(f"{claim.differs}. {chance}", claim, result)
-            if serial and side.tail.log_high <= math.log(level * serial):
+            if dependent:
                 result = replace(result, hypothesis="independent draws")
                 # Too few repeats are also what a source with more outcomes gives.
                 doubt = ", or have more outcomes than the support" if seen.unchecked else ""
                 _fail(f"The draws are not independent{doubt}. {chance}", claim, result)
-            if not far and not seen.unchecked:
+            if passed and not seen.unchecked:
                 break
-    if schedule.epsilon is not None and seen.unchecked:
+    if goal.epsilon is not None and seen.unchecked:
         _fail(seen.unchecked, claim, result)
     return result
 
 
 def _is_beyond(result: Result, tolerance: float, error: float) -> bool:
+    """Whether the distance is proven to exceed the tolerance, except with the chance `error`."""
     if result.log_pvalue > math.log(error):
         return False
     report = Report(result, error)
     return not tolerance or (report.has_distance and report.interval().low > tolerance)
 
 
-def _independence(streams: Sequence[Stream[Any]], placed: Placement | None, weight: float) -> Part:
+def _order_part(streams: Sequence[Stream[object]], placed: Placement | None, weight: float) -> Part:
+    """The checks that the draws are independent. Two samplers have half of the weight each."""
     if len(streams) == 1:
         return serial_part(streams[0].order(), placed, weight)
     parts = []

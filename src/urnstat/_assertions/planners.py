@@ -39,10 +39,11 @@ def schedule_for_counts(goal: Goal, reference: Distribution) -> Schedule[Placeme
     if goal.samples is not None:
         return budget_schedule(goal.samples, serial=goal.serial)
     layout = reference._layout
+    by_distance = DistancePlanner(TotalVariation(layout), goal.alpha, goal.delta, goal.tolerance)
     planners = _Planners(
         exact=planner_for(reference, "auto", "direct", goal.alpha, goal.delta),
         tolerant=TolerantPlanner(layout, goal.alpha, goal.delta, goal.tolerance),
-        fallback=DistancePlanner(TotalVariation(layout), goal.alpha, goal.delta, goal.tolerance),
+        fallback=by_distance,
         reach=farthest(reference),
         slow=len(layout.copies) > _MANY_CLASSES,
     )
@@ -50,12 +51,14 @@ def schedule_for_counts(goal: Goal, reference: Distribution) -> Schedule[Placeme
 
 
 def schedule_for_two_counts(goal: Goal, support: Distribution | None) -> Schedule[PairCounts]:
-    """The looks for two samplers of labels. Only a budget can do without a support."""
-    if goal.samples is not None or support is None:
-        return budget_schedule(goal.samples or goal.max_samples, serial=goal.serial)
+    """The looks for two samplers of labels. With no support, an epsilon would mean real numbers."""
+    if goal.samples is not None:
+        return budget_schedule(goal.samples, serial=goal.serial)
+    assert support is not None
     exact = two_sample_planner_for(support, goal.alpha, goal.delta)
-    distance = TwoSampleTotalVariation(exact.outcomes or support._layout.size)
-    return _Planners(exact, DistancePlanner(distance, goal.alpha, goal.delta, goal.tolerance)).schedule(goal)
+    distance = TwoSampleTotalVariation(support._layout.size)
+    tolerant = DistancePlanner(distance, goal.alpha, goal.delta, goal.tolerance)
+    return _Planners(exact, tolerant).schedule(goal)
 
 
 def schedule_for_reals(goal: Goal, distance: EmpiricalDistance[Sample]) -> Schedule[Sample]:
@@ -63,7 +66,8 @@ def schedule_for_reals(goal: Goal, distance: EmpiricalDistance[Sample]) -> Sched
     if goal.samples is not None:
         return budget_schedule(goal.samples, serial=goal.serial)
     exact = DistancePlanner(distance, goal.alpha * PLANNED_SHARE, goal.delta)
-    return _Planners(exact, DistancePlanner(distance, goal.alpha, goal.delta, goal.tolerance)).schedule(goal)
+    tolerant = DistancePlanner(distance, goal.alpha, goal.delta, goal.tolerance)
+    return _Planners(exact, tolerant).schedule(goal)
 
 
 @dataclass(frozen=True)

@@ -89,7 +89,9 @@ def planned_schedule(
     }
     serial_share = (1 - kept) / 4 if goal.serial else 0.0
     # What the checks of order leave of the last look's share is just what its rule was planned for.
-    return Schedule(_looks(rules, Look(final.samples, kept / (1 - serial_share), lambda: final)), serial_share)
+    return Schedule(
+        _looks(rules, Look(final.samples, kept / (1 - serial_share), lambda: final)), serial_share
+    )
 
 
 def separate_rule_schedule(planner: Planner[Sample], epsilon: float, goal: Goal) -> Schedule[Sample] | None:

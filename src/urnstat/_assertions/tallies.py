@@ -107,7 +107,9 @@ class PitTally(_MergingTally[PitValues]):
         for histogram, fine in zip(self._histograms, _tables(pit_values), strict=True):
             np.add.at(histogram, fine._labels // THINNED, fine._counts)
         if pit_values.impossible.total:
-            self._parts[0] = replace(self._parts[0], impossible=self._parts[0].impossible + pit_values.impossible)
+            self._parts[0] = replace(
+                self._parts[0], impossible=self._parts[0].impossible + pit_values.impossible
+            )
 
 
 def _tables(pit_values: PitValues) -> tuple[Counts, ...]:

@@ -54,7 +54,7 @@ def plan(null: dict[str, Any], layout: dict[str, Any], as_json: bool, plot: str 
     and --against is the first sample's law.
 
     \b
-      urnstat plan --uniform 2^32 --epsilon 0.1 --delta 1e-9
+      urnstat plan --uniform "2**32" --epsilon 0.1 --delta 1e-9
       urnstat plan --against weights.csv --samples 50000 --alpha 0.001 --beta 0.1
       urnstat plan --two-sample --against no=90,yes=10 --alternative no=88,yes=12 --alpha 0.05 --beta 0.2
     """

@@ -68,7 +68,10 @@ class ContinuousTest:
     def rejects(self, plan: Plan, data: object, rng: object) -> bool:
         pit_values = as_pit_values(data, self.law)
         check_size(plan, pit_values.total)
-        return self.rule.rejects(pit_values) or continuous_test(pit_values, epsilon=plan.epsilon).pvalue <= plan.alpha
+        return (
+            self.rule.rejects(pit_values)
+            or continuous_test(pit_values, epsilon=plan.epsilon).pvalue <= plan.alpha
+        )
 
     def lower_bound(self, plan: Plan) -> int:
         """That of a coin: whether a draw lies below one quantile."""
