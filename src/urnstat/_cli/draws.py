@@ -61,12 +61,14 @@ def read_samples(
     if draws["binary"]:
         from urnstat._sources.binary import read_words
 
-        done = [0]
-        with progress("Reading", lambda: draws["samples"] and done[-1] / draws["samples"]):
-            samples = read_words(path, draws["binary"], draws["samples"], done.append)
+        done, most = [0], draws["samples"]
+        with progress("Reading", lambda: done[-1] / most if most else None):
+            samples = read_words(path, draws["binary"], most, done.append)
     elif not count_column and (draws["serial"] or isinstance(reference._law, Continuous)):
         file = options.open_file(path, layout)
         samples = options.read(file, file.values, column)
     else:
         return options.read_counts(path, column, count_column, layout)
-    return SamplesInOrder(samples) if draws["serial"] else count(samples) if draws["binary"] else samples
+    if draws["serial"]:
+        return SamplesInOrder(samples)
+    return count(samples) if draws["binary"] else samples

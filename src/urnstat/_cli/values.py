@@ -115,7 +115,7 @@ def _listed_weights(text: str, normalize: bool) -> Any:
 
 def _labels(texts: list[str]) -> list[Any]:
     """Numbers or booleans if each plainly spells one, so that 6 matches 06 in a file. Otherwise text."""
-    from urnstat._labels.spelling import TRUTHS
+    from urnstat._labels.spelling import TRUTHS, read_number
 
     labels: list[Any] = [text.strip() or None for text in texts]
     if repeated := [label for label, times in Counter(labels).items() if times > 1]:
@@ -126,7 +126,7 @@ def _labels(texts: list[str]) -> list[Any]:
     if all(
         label is None or re.fullmatch(r"0|-?[1-9]\d*|-?(0|[1-9]\d*)\.\d*[1-9]", label) for label in labels
     ):
-        return [label and (float(label) if "." in label else int(label)) for label in labels]
+        return list(map(read_number, labels))
     return labels
 
 
@@ -139,7 +139,7 @@ def _scipy_distribution(name: str, arguments: str) -> Any:
         near = ", ".join(difflib.get_close_matches(name, families) or ["binom", "geom", "norm", "poisson"])
         raise ValueError(f"{name!r} is not one of SciPy's distributions, such as {near}.")
     continuous = isinstance(families[name], scipy.stats.rv_continuous)
-    parameters = ", ".join(filter(None, [families[name].shapes, "loc, scale" * continuous]))
+    parameters = ", ".join(filter(None, [families[name].shapes, "loc, scale" if continuous else ""]))
     usage = f"Write {name}({parameters}) with numbers such as 3, 0.25 or 1/3."
     positional, named = [], {}
     for argument in arguments.split(",") if arguments.strip() else ():

@@ -1,4 +1,4 @@
-"""Counts and distributions, and the rules by which their labels match."""
+"""Counts and distributions, and the cells on which a test sets a sample against another or a reference."""
 
 from urnstat._data.alignment import Aligned, align
 from urnstat._data.counts import Counts

@@ -1,4 +1,4 @@
-"""Arrays, tensors and labelled tables of other libraries, read without importing those libraries."""
+"""Arrays, tensors, mappings and Series of counts or weights, read without importing their libraries."""
 
 import sys
 from collections.abc import Mapping, Set

@@ -41,7 +41,7 @@ class Outcomes(ABC):
         """The positions of those labels that have one, and which labels they are."""
 
     def holds_all(self, labels: Array) -> Array | None:
-        """The positions of a label array, if a glance at its ends shows that all have one."""
+        """The positions of a label array, if its two ends show that all have one."""
         return None
 
     def span(self, first: int, last: int) -> tuple[Any, Any]:

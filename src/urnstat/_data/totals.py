@@ -16,11 +16,6 @@ TOTAL_WORDS = (
     r")\s*(\(.*\))?[:.\s]*$"
 )
 """Matched from the start and in any case. DuckDB reads it too, so it keeps to the syntax of RE2."""
-TOTAL_OPENINGS = (
-    *("total", "grand total", "sub", "column total", "overall total", "sum", "gesamt", "insgesamt", "totaal"),
-    *("somme", "razem", "итого", "всего", "合计", "总计", "合計", "総計", "합계"),
-)
-"""Whatever matches `TOTAL_WORDS` starts with one of these, after any spaces and in lower case."""
 _VAGUE_WORDS = r"\s*(all|overall|everything|alle|tous|todos|(.*\s)?totals?(\s.*)?|)\s*$"
 _LEAST_SHARE = 0.2
 """A total holds half of all the amounts, or a third or a quarter of them beside subtotals."""

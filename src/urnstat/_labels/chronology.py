@@ -47,7 +47,8 @@ def time_orders(labels: list[Any]) -> list[list[int]]:
     if not isinstance(labels[0], str) or not (found := _DATE_AND_CLOCK.fullmatch(_tidy(labels[0]))):
         return []
     day, minutes, seconds, noon = found.groups()
-    clock = (" %I:%M" if noon else " %H:%M") * bool(minutes) + ":%S" * bool(seconds) + " %p" * bool(noon)
+    parts = [(" %I:%M" if noon else " %H:%M", minutes), (":%S", seconds), (" %p", noon)]
+    clock = "".join(code for code, present in parts if present)
     orders = []
     for spelling in _FORMATS[day.count(" ")]:
         with suppress(ValueError):

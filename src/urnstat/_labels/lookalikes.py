@@ -9,10 +9,11 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 from decimal import Decimal
-from functools import partial
-from typing import Any, NamedTuple
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -33,7 +34,7 @@ from urnstat._labels.values import (
     show,
 )
 
-_TELLING = math.log(100)
+_LEAST_EVIDENCE = math.log(100)
 """Less evidence than this hardly raises an alarm."""
 _MOST_SUSPECTS = 256
 _MOST_RESPELLED = 20_000
@@ -51,11 +52,32 @@ _STYLED_NUMBER = re.compile(
 )
 
 
-class _Side(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Side:
     name: str
     tally: Frequencies
     total: float
-    suspects: dict[Any, float]
+    lone: Ints
+    """The positions of the labels that the other side lacks."""
+    evidence_per_sample: float
+    restyled: bool
+    """Whether the lone labels of the two sides are written in different styles."""
+
+    def evidence(self, positions: Ints | list[int]) -> float:
+        return self.evidence_per_sample * float(self.tally.amounts[positions].sum())
+
+    @cached_property
+    def suspects(self) -> dict[Any, float]:
+        """The commonest of the lone labels, each with its evidence."""
+        labels, amounts, at = self.tally.labels, self.tally.amounts, self.lone
+        if self.evidence_per_sample < 1 and not self.restyled:
+            at = at[amounts[at] > 1]
+        # Where most labels were respelled, the commonest on each side need not be the same ones.
+        mostly_lone = labels.dtype.kind == "O" and len(at) > len(labels) - len(self.lone)
+        most = _MOST_RESPELLED if self.restyled or mostly_lone else _MOST_SUSPECTS
+        if len(at) > most:
+            at = at[np.argpartition(amounts[at], -most)[-most:]]
+        return dict(zip(labels[at].tolist(), (amounts[at] * self.evidence_per_sample).tolist(), strict=True))
 
 
 def refuse_lookalikes(
@@ -69,42 +91,31 @@ def refuse_lookalikes(
     totals = [float(tally.amounts.sum() + tally.missing) for tally in tallies]
     if not all(totals):
         return
-    evidence = [math.log(sum(totals) / total) for total in totals]
     lone: list[Ints] = [np.flatnonzero(marks) for marks in alone]
-    # Where most labels were respelled, the most frequent on each side need not be the same ones.
-    shared = np.count_nonzero(~alone[0])
     restyled = keys[0].dtype.kind == keys[1].dtype.kind == "O" and _differ_in_style(keys, lone)
-    sides = []
-    for name, tally, values, total, each, at in zip(
-        names, tallies, keys, totals, evidence, lone, strict=True
-    ):
-        if each < 1 and not restyled:
-            at = at[tally.amounts[at] > 1]
-        wholesale = restyled or (values.dtype.kind == "O" and len(at) > shared)
-        if len(at) > (most := _MOST_RESPELLED if wholesale else _MOST_SUSPECTS):
-            at = at[np.argpartition(tally.amounts[at], -most)[-most:]]
-        suspects = dict(zip(values[at].tolist(), (tally.amounts[at] * each).tolist(), strict=True))
-        sides.append(_Side(name, tally._replace(labels=values), total, suspects))
-    first, second = sides
-    for side, other, at, each in zip(sides, sides[::-1], lone, evidence, strict=True):
-        if 2 * sum(side.suspects.values()) > _TELLING:
+    first, second = (
+        _Side(name, tally._replace(labels=labels), total, at, math.log(sum(totals) / total), restyled)
+        for name, tally, labels, total, at in zip(names, tallies, keys, totals, lone, strict=True)
+    )
+    for side, other in ((first, second), (second, first)):
+        if 2 * sum(side.suspects.values()) > _LEAST_EVIDENCE:
             _refuse_markers(side, other)
             if len(side.tally.labels) > 1:
                 _refuse_cuts(side, other)
-        if 2 * each * side.tally.amounts[at].sum() > _TELLING:
+        if 2 * side.evidence(side.lone) > _LEAST_EVIDENCE:
             _refuse_units(side, other)
-    if any(isinstance(label, str | tuple) for side in sides for label in side.suspects):
+    if any(isinstance(label, str | tuple) for side in (first, second) for label in side.suspects):
         _refuse_pairs(first, second)
-    for side, other, at, each in zip(sides, sides[::-1], lone, evidence, strict=True):
-        _refuse_styles(side, other, at, each)
+    _refuse_styles(first, second)
+    _refuse_styles(second, first)
 
 
-def _refuse_styles(side: _Side, other: _Side, lone: Ints, evidence: float) -> None:
+def _refuse_styles(side: _Side, other: _Side) -> None:
     """Refuses numbers or dates as people write them, where the other side has only those that programs do.
 
     It needs no value that both sides hold, and measurements seldom have one.
     """
-    ours, theirs = side.tally.labels, other.tally.labels
+    ours, theirs, lone = side.tally.labels, other.tally.labels, side.lone
     if not (len(lone) and len(theirs) and isinstance(ours[lone[0]], str) and isinstance(theirs[0], str)):
         return
     for kind, styled in ((NUMBERS, _is_styled_number), (TIMESTAMPS, is_date)):
@@ -112,7 +123,7 @@ def _refuse_styles(side: _Side, other: _Side, lone: Ints, evidence: float) -> No
         if read_all(theirs, reader, missing=True) is None or all(map(is_missing, theirs)):
             continue
         found = [i for i in lone.tolist() if isinstance(read(ours[i], [reader]), str) and styled(ours[i])]
-        if evidence * side.tally.amounts[found].sum() > _TELLING:
+        if side.evidence(found) > _LEAST_EVIDENCE:
             plainly = min(label for label in theirs.tolist() if not is_missing(label))
             claim = f"{'Numbers' if kind == NUMBERS else 'Dates'} seem to be spelled in two ways"
             raise _error(claim, side, min(ours[found]), other, plainly, "Write them all as the latter.")
@@ -137,12 +148,16 @@ def _differ_in_style(keys: list[Array], lone: list[Ints]) -> bool:
 
 
 def _refuse_pairs(first: _Side, second: _Side) -> None:
+    """Refuses suspects of the two sides that become equal once their style is folded away."""
     bare = any(is_numeric(objects([*map(read_number, side.suspects)])) for side in (first, second))
-    for fold in (fold_text, fold_date, fold_mark, fold_unit)[: 3 + bare]:
+    folds = [fold_text, fold_date, fold_mark]
+    if bare:  # "5 kg" may be the other side's 5, but it is not its "5 lb".
+        folds.append(fold_unit)
+    for fold in folds:
         folded = {fold(label): label for label in second.suspects}
         pairs = [(label, folded[key]) for label in first.suspects if (key := fold(label)) in folded]
         weights = [first.suspects[ours] + second.suspects[theirs] for ours, theirs in pairs]
-        if sum(weights) <= _TELLING:
+        if sum(weights) <= _LEAST_EVIDENCE:
             continue
         if fold is not fold_text:
             # 3 January against 1 March is chance, unless most other suspects pair up too.
@@ -168,7 +183,7 @@ def _tells_apart(labels: Array) -> bool:
 def _refuse_markers(side: _Side, other: _Side) -> None:
     """Refuses text such as NA on one side, where the other has about as many more missing values."""
     markers = [label for label in side.suspects if is_missing(label) or label in _OTHER_MARKERS]
-    if 2 * sum(side.suspects[label] for label in markers) <= _TELLING:
+    if 2 * sum(side.suspects[label] for label in markers) <= _LEAST_EVIDENCE:
         return
     theirs = [label for label in other.suspects if is_missing(label)]
     surplus = _share(other, theirs) + other.tally.missing / other.total - side.tally.missing / side.total
@@ -179,7 +194,7 @@ def _refuse_markers(side: _Side, other: _Side) -> None:
             side,
             markers[0],
             other,
-            [*theirs, None][0],
+            theirs[0] if theirs else None,
             remedy,
         )
 

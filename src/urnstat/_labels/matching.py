@@ -39,7 +39,8 @@ from urnstat._labels.values import (
 )
 
 _SAMPLES = ("the first sample", "the second")
-_GLANCE = 100
+_ORDER_PROBES = 100
+"""So many labels of a side show whether it is sorted. A wrong guess costs only time."""
 _AS_CODE = re.compile(r"\s|^[+-]?0\d|^\+")
 """No program writes a number so: ``007`` may be a code, and `` 7`` a token."""
 _PADDED = re.compile(r"\.\d*[1-9]0+$")
@@ -178,17 +179,19 @@ def _match_text(a: Array, b: Array, check: bool) -> tuple[Matching, Array, Array
         [read_all(side, reader, missing=check) for side in (a, b)] for reader in readers_of(a[0], b[0])
     ]
     shared = [pair for pair in readings if pair[0] is not None and pair[1] is not None]
-    x, y = (
-        next((pair[side] for pair in shared or readings if pair[side] is not None), None) for side in (0, 1)
-    )
+    if shared:
+        x, y = shared[0]
+    else:
+        x = next((values for values, _ in readings if values is not None), None)
+        y = next((values for _, values in readings if values is not None), None)
     if x is not None and y is not None:
         if check and kinds(x) and kinds(y) and not kinds(x) & kinds(y):
             return _pool(x, y), x, y  # To be refused: dates against numbers, say.
         if shared and (matching := _by_value(a, x, b, y)) is not None:
             return matching, x, y
     # A file gives its labels in order, and merging two such runs is quicker than any sort.
-    glances = (side[:: 1 + len(side) // _GLANCE].tolist() for side in (a, b))
-    if all(glance == sorted(glance) for glance in glances):
+    probes = (side[:: 1 + len(side) // _ORDER_PROBES].tolist() for side in (a, b))
+    if all(probe == sorted(probe) for probe in probes):
         labels, positions = _pool_ascending(np.concatenate([a, b]))
     else:
         labels, positions = pool_text(a.tolist() + b.tolist())

@@ -84,7 +84,7 @@ def readers_for(others: Array, kinds: set[str]) -> list[Reader]:
 
 
 def readers_of(*texts: str) -> list[Reader]:
-    """The readers worth trying on labels that include these. Most words are told from values at a glance."""
+    """The readers worth trying on labels that include these. Most words start unlike any value."""
     worth = all(
         _OPENING.match(text) or text.strip().lower() in MISSING or text.lower() in _WORDS for text in texts
     )
@@ -102,7 +102,7 @@ def read(label: Any, readers: list[Reader]) -> Any:
 
 def read_number(label: Any) -> Any:
     """The number or truth value that a label spells, or else the label itself."""
-    return read(label, [_number])
+    return read(label, [_number]) if isinstance(label, str) and readers_of(label) else label
 
 
 def is_missing(label: Any) -> bool:

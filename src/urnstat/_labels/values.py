@@ -68,7 +68,7 @@ def kinds(labels: Array) -> set[str]:
     """The families of labels in an array. None has no family."""
     if labels.dtype.kind != "O":
         return {NUMBERS} if len(labels) else set()
-    found = set(map(kind_of, set(map(type, labels.tolist())) - {type(None)}))
+    found = set(map(kind_of, set(map(type, labels.flat)) - {type(None)}))
     return {kind(label) for label in labels if label is not None} if TIMESTAMPS in found else found
 
 
@@ -132,6 +132,8 @@ def _unwrap(label: Any) -> Any:
         label = label.to_timedelta64()
     if isinstance(label, np.ndarray | np.generic) and label.dtype.kind in "mM":
         return plain(from_array(np.ravel(label)))
+    if isinstance(label, bytearray):
+        return bytes(label)
     if isinstance(label, np.floating):
         return plain(float(label))
     if hasattr(label, "as_py"):

@@ -254,7 +254,8 @@ def _checked_logits(block: Floats, done: int) -> Floats:
 
 
 def _log_probabilities(block: Floats, itemsize: int, done: int) -> Floats:
-    if not (block.min() >= 0 and block.max() <= 1 + _slack(itemsize) * (block.shape[1] > 1)):
+    highest = 1 + _slack(itemsize) if block.shape[1] > 1 else 1
+    if not (block.min() >= 0 and block.max() <= highest):
         at, column = np.argwhere(~((block >= 0) & (block <= 1)))[0]
         percentages = " If they are percentages, divide them by 100." if block.min() >= 0 else ""
         raise ValueError(

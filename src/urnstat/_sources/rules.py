@@ -52,8 +52,9 @@ def refuse_histogram(data: Any, counts: Counts, against: Distribution | None = N
     climb = np.diff(heights, prepend=0).clip(min=0).sum()
     if heights.sum() < _LEAST_TALLIED or climb > _MOST_ZIGZAG * top or heights[-1] > top / 3:
         return
-    is_stray, are_sorted_samples = peak and heights[peak - 1] < top / 4, top < np.count_nonzero(heights)
-    if is_stray or are_sorted_samples:
+    is_outlier = peak > 0 and heights[peak - 1] < top / 4
+    are_sorted_samples = top < np.count_nonzero(heights)
+    if is_outlier or are_sorted_samples:
         return
     suits = against is not None and (against._bounds is None or against.cdf(top - 1) <= 1 - _UNLIKELY)
     if not suits or counts.total >= SHORT:

@@ -61,8 +61,8 @@ def draw_findings(ax: "Axes", marks: Sequence[Mark], *, numbered: bool = True, m
     ax.set(xlim=(0, 1), ylim=(len(marks) - 0.5, -0.5), label="findings")
     ax.set_axis_off()
     # In a caller's small axes, a row shrinks to one line.
-    overflow_safe = ax.get_window_extent().height / ax.figure.dpi > 0.72 * _ROW * len(marks)
-    size, lines, start, longest = (8.5, 3, 0.57, 0.22) if overflow_safe else (6.5, 1, 0.56, 0.1)
+    roomy = ax.get_window_extent().height / ax.figure.dpi > 0.72 * _ROW * len(marks)
+    size, lines, start, longest = (8.5, 3, 0.57, 0.22) if roomy else (6.5, 1, 0.56, 0.1)
     style: dict[str, Any] = {"va": "center", "fontsize": size, "in_layout": False, **VERBATIM}
     width = int(max(room(ax) - margin, 30) * start * 8.5 / size)
     for (row, mark), colour in zip(enumerate(marks), cycle(MARKS if numbered else MARKS[:1])):
@@ -80,7 +80,5 @@ def draw_findings(ax: "Axes", marks: Sequence[Mark], *, numbered: bool = True, m
         ax.barh(heights, lengths, 0.3, start, color=[colour, REFERENCE])
         ax.vlines(start, row - 0.38, row + 0.38, color=REFERENCE, linewidth=0.6)
         captions = zip(lengths, heights, mark.captions, strict=True)
-        for length, height, caption in (
-            captions if overflow_safe else [(longest, row, ", ".join(mark.captions))]
-        ):
+        for length, height, caption in captions if roomy else [(longest, row, ", ".join(mark.captions))]:
             ax.text(start + length + 0.01, height, caption, **style)
