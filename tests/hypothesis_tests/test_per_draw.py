@@ -40,7 +40,7 @@ class Fixed:
 def test_every_ratio_averages_at_most_one_over_all_paths(binned, monkeypatch):
     """Each row depends on the draw before it, and some have ties. The points are checked apart."""
     monkeypatch.setattr(tally, "MOST_BINNED", binned)
-    monkeypatch.setattr(checks, "_mass_checks", lambda _: iter(()))
+    monkeypatch.setattr(checks, "_mass_part", lambda _, weight: checks.EValuePart(weight, 0.0))
     following = np.array([[0.7, 0.2, 0.1], [0.4, 0.4, 0.2], [0.02, 0.08, 0.9]])
     means, total = 0, 0
     for path in map(np.array, itertools.product(range(3), repeat=3)):
@@ -51,8 +51,8 @@ def test_every_ratio_averages_at_most_one_over_all_paths(binned, monkeypatch):
         chance = rows[np.arange(3), path].prod()
         alive = np.where(np.arange(2) >= sums.deepest, np.exp(sums.truncated), 0)
         means += chance * np.append(np.exp(np.concatenate([sums.tempered, sums.greedy, sums.uniform])), alive)
-        every = checks.every_check(sums, np.bincount(path, minlength=3), range(3))
-        total += chance * sum(math.exp(check.log_value) for check in every)
+        every = checks.e_value_parts(sums, np.bincount(path, minlength=3), range(3))
+        total += chance * sum(math.exp(check.log_weighted) for check in every)
     assert means == pytest.approx(1, abs=1e-9)
     assert 0.5 < total <= 1
 

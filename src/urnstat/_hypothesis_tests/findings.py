@@ -1,6 +1,7 @@
 """Findings: of all the groups that are significant together, the few that explain the rest."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from urnstat._groups.groups import Group, GroupCheck, Hit, SearchCheck, hits
 from urnstat._groups.singles import single_outcome
 from urnstat._hypothesis_tests.default import two_cell_test
 from urnstat._labels.duplicates import distinct
+from urnstat._results.combining import divide
 from urnstat._results.finding import LOG_LEVEL, MOST_FINDINGS
 
 _SHARPENED_SHARE = 0.1
@@ -54,18 +56,20 @@ def leads(evidence: Evidence, floor: float) -> list[Lead]:
     checks = [check for check in grouping_checks(evidence) if isinstance(check, GroupCheck | SearchCheck)]
     if not checks:
         return []
-    scale = 1 / sum(check.weight for check in checks)
+    for_listed, for_sharpened = divide(
+        1 / sum(check.weight for check in checks), [1 - _SHARPENED_SHARE, _SHARPENED_SHARE]
+    )
     families = [check for check in checks if isinstance(check, GroupCheck)]
     searches = [check for check in checks if isinstance(check, SearchCheck)]
     families += [check for search in searches for check in search.find() if isinstance(check, GroupCheck)]
-    found = hits(null, families, scale * (1 - _SHARPENED_SHARE), _CANDIDATES, LOG_LEVEL)
+    found = hits(null, families, for_listed, _CANDIDATES, LOG_LEVEL)
     # Each family of ranges stands for the family of all ranges on its axis, which is searched near its best.
     sharpened = []
     for family in families:
         own = [hit for hit in found if hit.family is family]
         if own and family.sharpen:
             sharpened.append(family.sharpen(min(own, key=lambda hit: hit.log_pvalue).member))
-    found += hits(null, sharpened, scale * _SHARPENED_SHARE, 1, LOG_LEVEL)
+    found += hits(null, sharpened, for_sharpened, 1, LOG_LEVEL)
     return explain(evidence, [_lead(hit, floor) for hit in found]) if found else []
 
 
@@ -116,7 +120,7 @@ def explain(evidence: Evidence, candidates: list[Lead]) -> list[Lead]:
         best = int(np.argmax((strengths + _STRENGTH_OFFSET) * appeals[left]))
         chosen.append(int(left[best]))
         left = np.delete(left, best)
-        for index in _FITTING_ROUNDS * chosen:
+        for _, index in product(range(_FITTING_ROUNDS), chosen):
             if null_masses[index]:
                 target = null.whole * counts[index] / null.samples
                 _rescale(fitted, members[index], target, null.whole * possible)
@@ -138,9 +142,9 @@ def _atoms(line: Line, candidates: list[Lead]) -> tuple[Ints, Floats]:
     ends = [0, line.size, *(first for first, _ in spans), *(last + 1 for _, last in spans)]
     # Even cuts, nudged so that the first cells of the atoms have all sorts of digits.
     spread = line.cuts_near(np.arange(_ATOMS) / _ATOMS)
-    room = np.minimum(np.diff(spread, append=spread[-1:]) // 2 + 1, 2**62).astype(np.int64)
-    nudged = spread + line.cuts(np.random.default_rng(0).integers(room))
-    # Where there is room, the commonest residues come round in turn, which is far more even than chance.
-    nudged += np.where(room > _CYCLE, (np.arange(_ATOMS) - nudged) % _CYCLE, 0)
+    gaps = np.minimum(np.diff(spread, append=spread[-1:]) // 2 + 1, 2**62).astype(np.int64)
+    nudged = spread + line.cuts(np.random.default_rng(0).integers(gaps))
+    # Where the gaps are wide, the commonest residues come round in turn, which is far more even than chance.
+    nudged += np.where(gaps > _CYCLE, (np.arange(_ATOMS) - nudged) % _CYCLE, 0)
     cuts = distinct(line.cuts(ends), nudged)
     return cuts[:-1], line.between(cuts)[0]

@@ -36,14 +36,6 @@ class Bracket:
         return from_log(self.log_high)
 
 
-def lesser(best: Bracket, tail: Bracket, weight: float, method: str) -> Bracket:
-    """One step of weighted Bonferroni: the lesser of `best` and `tail / weight`, which `method` names."""
-    low, high = tail.log_low - math.log(weight), tail.log_high - math.log(weight)
-    if high < best.log_high:
-        return Bracket(min(low, best.log_low), high, method, tail.tight)
-    return replace(best, log_low=low) if tail.tight and low < best.log_low else best
-
-
 def from_log(log_probability: float) -> float:
     """A probability that is 0 only if its log is minus infinity, and is never rounded down to a subnormal."""
     if log_probability == -math.inf:

@@ -15,6 +15,7 @@ from urnstat._hypothesis_tests.independence.contrasts import Contrast
 from urnstat._hypothesis_tests.independence.default import PROMISING, default_test, worth_testing
 from urnstat._report import words
 from urnstat._results import Finding
+from urnstat._results.combining import log_weights
 from urnstat._results.finding import LOG_LEVEL, MOST_FINDINGS
 from urnstat._tails.single import log_hypergeometric_tail
 
@@ -37,7 +38,7 @@ class Block(NamedTuple):
     columns: Span | None
 
 
-class _Part(NamedTuple):
+class _Subtable(NamedTuple):
     """The strongest contrast in a part of the table, and where that part's rows and columns are."""
 
     contrast: Contrast
@@ -52,11 +53,14 @@ def blocks(table: Crosstab, floor: float) -> list[Block]:
     """
     if floor > LOG_LEVEL or min(table.groups.size, table.outcomes.size) < 2:
         return []
-    contrast, log_weight = _strongest(table), math.log(_GROUPS) if table.groups.size > 2 else 0.0
-    if flipped := table.groups.size > 2 and contrast.log_pvalue - log_weight > LOG_LEVEL:
-        contrast, log_weight = _strongest(table.transposed), math.log(_OUTCOMES)
+    for_groups, for_outcomes = log_weights([_GROUPS, _OUTCOMES]).tolist()
+    # Two groups have one contrast, which says all that the outcomes' could.
+    contrast, log_weight = _strongest(table), for_groups if table.groups.size > 2 else 0.0
+    flipped = table.groups.size > 2 and contrast.log_pvalue - log_weight > LOG_LEVEL
+    if flipped:
+        contrast, log_weight = _strongest(table.transposed), for_outcomes
     whole, found = contrast.table, list[Block]()
-    waiting = [_Part(contrast, np.arange(whole.groups.size), np.arange(whole.outcomes.size))]
+    waiting = [_Subtable(contrast, np.arange(whole.groups.size), np.arange(whole.outcomes.size))]
     for _ in range(MOST_FINDINGS):
         if not waiting:
             break
@@ -75,13 +79,15 @@ def blocks(table: Crosstab, floor: float) -> list[Block]:
             seen, expected, log_tail = _against_margins(whole, run, columns[inside], gaps[inside].sum() > 0)
             # What is off against the groups that are left must be so against the whole table too.
             if (log_pvalue := max(log_pvalue, log_tail - log_share)) <= LOG_LEVEL:
-                span = group.span and (int(columns[group.span[0]]), int(columns[group.span[1]]))
+                span = (
+                    None if group.span is None else (int(columns[group.span[0]]), int(columns[group.span[1]]))
+                )
                 down, across = (span, run) if flipped else (run, span)
                 description, cell = _words(table, down, across, group.description, flipped=flipped)
                 found.append(Block(Finding(description, seen, expected, log_pvalue, cell), down, across))
         if len(found) >= MOST_FINDINGS:
             break
-        waiting += _sides(_Part(contrast, rows, columns))
+        waiting += _sides(_Subtable(contrast, rows, columns))
     return sorted(found[:MOST_FINDINGS], key=lambda block: block.finding.log_pvalue)
 
 
@@ -107,14 +113,14 @@ def _best_of(contrasts: list[Contrast]) -> Contrast:
     return best
 
 
-def _sides(part: _Part) -> Iterator[_Part]:
+def _sides(part: _Subtable) -> Iterator[_Subtable]:
     """Each side of a contrast whose own groups seem to differ."""
     for side in (part.contrast.others, part.contrast.own):
         rows, columns = part.rows[side.row_totals > 0], part.columns[side.column_totals > 0]
         if min(len(rows), len(columns)) < 2:
             continue
         if promising := [each for each in worth_testing(side.trimmed()) if each.closer_guess < PROMISING]:
-            yield _Part(_best_of(promising), rows, columns)
+            yield _Subtable(_best_of(promising), rows, columns)
 
 
 def _outcomes_off(contrast: Contrast, log_weight: float, floor: float) -> list[tuple[Group, float]]:
@@ -134,8 +140,8 @@ def _words(
     table: Crosstab, rows: Span | None, columns: Span | None, text: str, *, flipped: bool
 ) -> tuple[str, tuple[Any, ...]]:
     """A block's description, and its pair of labels if it is one cell. `text` is the two-sample test's."""
-    where = rows and _place(table.groups, rows, "group")
-    what = columns and _place(table.outcomes, columns, "outcome")
+    where = _place(table.groups, rows, "group")
+    what = _place(table.outcomes, columns, "outcome")
     if flipped:
         description = f"{what} in {where or f'the groups: {text}'}"
     else:
@@ -146,8 +152,10 @@ def _words(
     return description, ()
 
 
-def _place(labels: Listed, span: Span, noun: str) -> str | None:
+def _place(labels: Listed, span: Span | None, noun: str) -> str | None:
     """One label or a run of ordered ones, in words."""
+    if span is None:
+        return None
     first, last = labels.label(span[0]), labels.label(span[1])
     start, end = (words.label(label).removesuffix(" 00:00:00") for label in (first, last))
     if span[0] == span[1]:

@@ -19,6 +19,7 @@ from urnstat._groups.groups import GroupCheck, PartitionCheck, hits
 from urnstat._hypothesis_tests import judge
 from urnstat._hypothesis_tests.homogeneity.two_sample import pair_scored
 from urnstat._hypothesis_tests.independence.screen import MANY_OUTCOMES, Screen, cell_strengths, deviances
+from urnstat._results.combining import log_weights
 from urnstat._tails import Bracket
 
 _SINGLES, _CHANGES, _WINDOWS = 0.45, 0.35, 0.2
@@ -125,14 +126,16 @@ def likeliest(table: Crosstab, singles: int) -> list[Contrast]:
 
 def _log_weights(size: int, highs: Ints) -> Floats:
     """Of the runs that end at these places, among so many ordered groups."""
-    return np.log(np.where(highs == size, _CHANGES / (size - 3), _WINDOWS / math.comb(size - 2, 2)))
+    numbers = np.array([size, size - 3, math.comb(size - 2, 2)], dtype=float)
+    _, change, window = log_weights(np.array([_SINGLES, _CHANGES, _WINDOWS]) / numbers, numbers)
+    return np.where(highs == size, change, window)
 
 
 def _best_run(table: Crosstab, lows: Ints, highs: Ints, strengths: Floats) -> Contrast:
-    log_weights = _log_weights(len(table.groups.labels), highs)
-    guesses = -strengths - log_weights
+    logs = _log_weights(len(table.groups.labels), highs)
+    guesses = -strengths - logs
     at = guesses.argmin()
-    return Contrast(table, int(lows[at]), int(highs[at]), math.exp(log_weights[at]), float(guesses[at]))
+    return Contrast(table, int(lows[at]), int(highs[at]), math.exp(logs[at]), float(guesses[at]))
 
 
 def _searched_run(table: Crosstab, screen: Screen) -> Contrast:
@@ -149,11 +152,14 @@ def _searched_run(table: Crosstab, screen: Screen) -> Contrast:
         return _best_run(table, lows[near], highs[near], screen.strengths(lows[near], highs[near], deviances))
 
     run = best(*_runs(last))
-    for _ in range(2 if run.high < size else 0):
+    if run.high == size:
+        return run
+    for _ in range(2):
         low = cuts.searchsorted(run.low)
-        highs = np.arange(low + 2, last + (low > 1))
+        # A run of all rows but the first is that row's own contrast.
+        highs = np.arange(low + 2, last + 1 if low > 1 else last)
         high = cuts.searchsorted(best(np.full(len(highs), low), highs).high)
-        lows = np.arange(1 + (high == last), high - 1)
+        lows = np.arange(2 if high == last else 1, high - 1)
         run = best(lows, np.full(len(lows), high))
     return run
 

@@ -1,6 +1,7 @@
 """The default test of independence: the whole table, contrasts and cells, joined by weighted Bonferroni."""
 
 import math
+from functools import partial
 
 from scipy.special import kl_div
 
@@ -8,8 +9,8 @@ from urnstat._data.crosstab import Crosstab
 from urnstat._hypothesis_tests.independence.contrasts import Contrast, likeliest
 from urnstat._hypothesis_tests.independence.screen import MANY_OUTCOMES
 from urnstat._hypothesis_tests.independence.whole_table import is_small, whole_table_parts
+from urnstat._results.combining import Part, ScreenedPart, adjusted, combine, within
 from urnstat._tails import Bracket
-from urnstat._tails.bracket import lesser
 from urnstat._tails.single import log_hypergeometric_tail
 
 _WHOLE, _GROUPS, _OUTCOMES, _CELLS = 0.81, 0.14, 0.03, 0.02
@@ -17,44 +18,54 @@ _WHOLE, _GROUPS, _OUTCOMES, _CELLS = 0.81, 0.14, 0.03, 0.02
 _FEW_GROUPS, _GUESSED_CELLS = 24, 10**6
 """With many outcomes, each of so few groups gets a closer look, if the table has no more cells than this."""
 _CLEARLY = 3.0
-"""Once a cell or a contrast leads, another contrast must promise a log p-value that is less by this much."""
+"""Once a contrast leads, another must promise a log p-value that is less by this much."""
 _MOST_TESTED = 2
 PROMISING = math.log(0.2)
+"""A part whose adjusted log p-value seems to be above this is passed over."""
 
 
 def default_test(table: Crosstab) -> Bracket:
     """For a table with three groups or more, and two outcomes or more."""
-    best = Bracket(0.0, 0.0, "no part of the default test stands out")
-    sides = [(table, _GROUPS, "groups"), (table.transposed, _OUTCOMES, "outcomes")]
+    parts: list[Part | ScreenedPart] = []
     if table.outcomes.size == 2 and not is_small(table):
         # The one contrast of the outcomes is then a test of the whole table.
-        sides[1] = table.transposed, _WHOLE + _OUTCOMES, "outcomes"
+        outcomes_weight = _WHOLE + _OUTCOMES
     else:
-        for weight, tail in whole_table_parts(table):
-            best = lesser(best, tail, _WHOLE * weight, f"whole table, by {tail.method}")
-    found = [(contrast, weight, name) for side, weight, name in sides for contrast in worth_testing(side)]
-    margin = 0.0
-    if (log_pvalue := _clearest_cell(table, min(best.log_high, PROMISING))) < best.log_high:
-        best, margin = Bracket.at(log_pvalue, "exact test of one cell"), _CLEARLY
-    for contrast, weight, name in sorted(found, key=lambda each: each[0].closer_guess - math.log(each[1])):
-        if contrast.closer_guess - math.log(weight) < min(best.log_high - margin, PROMISING):
-            method = f"contrast of {name}, by {contrast.tail.method}"
-            best, margin = lesser(best, contrast.tail, weight * contrast.weight, method), _CLEARLY
+        outcomes_weight = _OUTCOMES
+        parts += within(_WHOLE, whole_table_parts(table))
+    parts.append(ScreenedPart(_CELLS, partial(_clearest_cell, table)))
+    contrasts = [
+        ScreenedPart(_GROUPS, partial(_best_contrast, table, "groups", _GROUPS)),
+        ScreenedPart(outcomes_weight, partial(_best_contrast, table.transposed, "outcomes", outcomes_weight)),
+    ]
+    return combine([*parts, *sorted(contrasts, key=lambda part: -part.weight)]).tail
+
+
+def _best_contrast(table: Crosstab, name: str, weight: float, enough: float) -> Bracket | None:
+    """The adjusted p-value of the rows that differ most from the others, if that seems to be `enough`."""
+    best = None
+    to_beat = min(enough, PROMISING + math.log(weight))
+    for contrast in worth_testing(table):
+        if contrast.closer_guess < to_beat:
+            tail = adjusted(contrast.tail, contrast.weight, f"contrast of {name}")
+            best = tail if best is None or tail.log_high < best.log_high else best
+            to_beat = min(to_beat, best.log_high - _CLEARLY)
     return best
 
 
-def _clearest_cell(table: Crosstab, to_beat: float) -> float:
-    """The log p-value of a cell's hypergeometric tail over its weight, or 0 if it seems not to beat this."""
-    log_weight = math.log(_CELLS / 2 / table.groups.size / table.outcomes.size)
+def _clearest_cell(table: Crosstab, enough: float) -> Bracket | None:
+    """The adjusted hypergeometric tail of one count. Each side of each cell has an equal share."""
+    share = 1 / (2 * table.groups.size * table.outcomes.size)
     strengths = kl_div(table.counts, table.expected)
     at = strengths.argmax()
     row, column = table.row_totals[table.rows[at]], table.column_totals[table.columns[at]]
     # With its margins fixed, a count varies less than a Poisson count does.
     strength = strengths[at] / (1 - row / table.total) / (1 - column / table.total)
-    if -strength - _CLEARLY - log_weight > to_beat:
-        return 0.0
+    if -strength - _CLEARLY - math.log(share) > min(enough, PROMISING + math.log(_CELLS)):
+        return None
     count, upper = table.counts[at], table.counts[at] > table.expected[at]
-    return float(log_hypergeometric_tail(count, row, column, table.total, upper=upper)) - log_weight
+    log_tail = float(log_hypergeometric_tail(count, row, column, table.total, upper=upper))
+    return adjusted(Bracket.at(log_tail, "exact test of one cell"), share)
 
 
 def worth_testing(table: Crosstab) -> list[Contrast]:

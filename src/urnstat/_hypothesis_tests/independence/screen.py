@@ -9,6 +9,7 @@ from scipy.special import kl_div
 
 from urnstat._arrays import Floats, Ints
 from urnstat._data.crosstab import Crosstab
+from urnstat._groups.deviance import two_by_two_deviance
 
 MANY_OUTCOMES = 128
 """Past this, the two-sample test has checks that see far more than the screen does."""
@@ -31,12 +32,8 @@ def skewed_squares(gaps: Floats, rows: Floats, columns: Floats, total: float) ->
 
 def deviances(gaps: Floats, rows: Floats, columns: Floats, total: float) -> Floats:
     """The G statistic, which stays near the truth far into the tails."""
-    sums = np.zeros_like(gaps)
-    for row, down in (rows, 1), (1 - rows, -1):
-        for column, across in (columns, 1), (1 - columns, -1):
-            expected = np.maximum(total * row * column, 1e-3)
-            sums += kl_div(np.maximum(expected + down * across * gaps, 0), expected)
-    return 2 * sums
+    expected = total * rows * columns
+    return 2 * two_by_two_deviance(expected + gaps, expected, total * rows, total * columns, total)
 
 
 class Screen:

@@ -7,6 +7,7 @@ import numpy as np
 
 from urnstat._arrays import Floats, Ints
 from urnstat._data.crosstab import Crosstab
+from urnstat._results.combining import Part, adjusted
 from urnstat._tails import Bracket, splits
 from urnstat._tails.two_way.partition import log_partition_tail
 from urnstat._tails.two_way.tail import ObservedTable
@@ -28,11 +29,11 @@ def is_small(table: Crosstab) -> bool:
     return table.total**2 * (table.groups.size - 1) * (table.outcomes.size - 1) <= _SMALL**2
 
 
-def whole_table_parts(table: Crosstab) -> Iterator[tuple[float, Bracket]]:
-    """P-values, with weights that add up to 1 at most and depend on the margins alone."""
+def whole_table_parts(table: Crosstab) -> Iterator[Part]:
+    """Their weights depend on the margins alone."""
     if is_small(table):
         observed = ObservedTable("probability", table.rows, table.columns, table.counts)
-        yield 1.0, observed.exact_tail() or observed.bound()
+        yield Part(1.0, adjusted(observed.exact_tail() or observed.bound(), 1.0, "whole table"))
         return
     if table.groups.size > table.outcomes.size:
         table = table.transposed
@@ -44,22 +45,26 @@ def whole_table_parts(table: Crosstab) -> Iterator[tuple[float, Bracket]]:
     share = _URN_SHARE * float(table.column_totals @ rare) / table.total
     if share:
         log_tail = log_urn_tail(table.rows, table.columns, table.counts, rare)
-        yield share, Bracket(log_tail, log_tail, "repeated pairs")
+        yield Part(share, Bracket(log_tail, log_tail, "whole table, by repeated pairs"))
     column_bins = _pooled(table.column_totals, least)
     counts = table.binned(_pooled(table.row_totals, column_bins.max() + 1), column_bins)
     if min(counts.shape) > 1 and (counts.size <= _LARGE or _log_usual_pvalue(counts) < _HOPELESS):
         log_tail = log_partition_tail(counts)
-        yield 1 - share, Bracket(log_tail, log_tail, "Lancaster's partition")
+        yield Part(1 - share, Bracket(log_tail, log_tail, "whole table, by Lancaster's partition"))
 
 
 def _pooled(totals: Floats, least: float) -> Ints:
-    """A bin for each total, commonest first. Those under `least` share bins of about that size."""
-    order = totals.argsort(kind="stable")
-    if totals[order[0]] >= least:
-        return order[::-1].argsort()
-    ends = np.cumsum(np.minimum(totals[order], least)[::-1])
+    """A bin for each total, commonest first. Those under `least` share bins of about that size.
+
+    They never join a full one, which would hide them.
+    """
+    order = totals.argsort(kind="stable")[::-1]
+    full = int(np.count_nonzero(totals >= least))
     bins = np.empty_like(order)
-    bins[order[::-1]] = np.minimum((ends - 0.5) // least, max(ends[-1] // least - 1, 0))
+    bins[order[:full]] = np.arange(full)
+    if full < len(totals):
+        ends = np.cumsum(totals[order[full:]])
+        bins[order[full:]] = full + np.minimum((ends - 0.5) // least, max(ends[-1] // least - 1, 0))
     return bins
 
 

@@ -1,9 +1,10 @@
-"""The averages of likelihood ratios that a tally gives, each with what it would tell the user."""
+"""The e-values that a tally gives, each with what it would tell the user."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from urnstat._groups.e_values import log_total, plateau
 from urnstat._hypothesis_tests.per_draw.tally import BINS, CUTS, FLOOR, POWERS, RATES, RunningSums
 from urnstat._report import words
 from urnstat._results import Finding
+from urnstat._results.combining import EValuePart, log_e_value, within
 from urnstat._results.finding import LOG_LEVEL
 
 _LONG_WEIGHTS = {
@@ -36,11 +38,11 @@ _SHORT_WEIGHTS = {
     "outcomes": 0.4,
 }
 """Long rows are mostly a language model's, and short ones a classifier's."""
-_LOG_TEMPERED_WEIGHTS = np.append(
-    plateau(np.log(np.abs(POWERS)), math.log(0.2), 2.0) + math.log(0.15),
-    np.log(0.85 * np.tile([0.1, 0.25, 0.5, 0.15], 2) / 2),
+_TEMPERED_WEIGHTS = np.append(
+    0.15 * np.exp(plateau(np.log(np.abs(POWERS)), math.log(0.2), 2.0)),
+    0.85 * np.tile([0.1, 0.25, 0.5, 0.15], 2) / 2,
 )
-_LOG_RATE_WEIGHTS = plateau(np.log(RATES), math.log(0.02), 2.5)
+_RATE_WEIGHTS = np.exp(plateau(np.log(RATES), math.log(0.02), 2.5))
 _STRENGTHS = 4 ** np.arange(-1.0, 8)
 _ROUNDED_ERRORS = 2.5
 """To have fewer digits, a temperature may move by so many standard errors."""
@@ -50,45 +52,41 @@ _MOST_OUTCOMES = 64
 """The outcomes whose totals are looked at closely."""
 
 
-class Check(NamedTuple):
-    """A term of the test's average, times its weight."""
+@dataclass(frozen=True)
+class Cause(EValuePart):
+    """A part whose finding names a cause."""
 
-    log_value: float
-    finding: Callable[[float], Finding] | None
-    """From a log p-value."""
-    fit: float | None = None
-    """If the finding names a cause: how well that explains the draws, on the scale of `log_value`."""
+    log_fit: float = -math.inf
+    """How well that cause explains the draws, on the scale of `log_value`."""
 
 
-def every_check(tally: RunningSums, counts: Ints, labels: Sequence[Any]) -> Iterator[Check]:
-    """`counts` are the draws of each outcome. The weights total at most 1."""
+def e_value_parts(tally: RunningSums, counts: Ints, labels: Sequence[Any]) -> Iterator[EValuePart]:
+    """`counts` are the draws of each outcome."""
     is_short = tally.binned.shape[1] > 1
-    logs = {
-        name: math.log(weight) for name, weight in (_SHORT_WEIGHTS if is_short else _LONG_WEIGHTS).items()
-    }
-    yield _temperature_check(tally, logs["power"])
-    greedy = logs["greedy"] + float(log_total(tally.greedy + _LOG_RATE_WEIGHTS))
-    yield Check(greedy, partial(_greedy, tally), greedy)
-    rarest = logs["rarest"] + math.log(tally.surprise / (tally.samples * tally.width))
-    yield Check(rarest, _rarest(tally))
-    uniform = logs["uniform"] + float(log_total(tally.uniform + _LOG_RATE_WEIGHTS))
+    weights = _SHORT_WEIGHTS if is_short else _LONG_WEIGHTS
+    yield _temperature_part(tally, weights["power"])
+    log_greedy = log_e_value(_RATE_WEIGHTS, tally.greedy)
+    yield Cause(weights["greedy"], log_greedy, partial(_greedy, tally), log_greedy)
+    log_surprise = math.log(tally.surprise / (tally.samples * tally.width))
+    rarest = EValuePart(weights["rarest"], log_surprise, _rarest(tally))
+    yield rarest
+    log_uniform = log_e_value(_RATE_WEIGHTS, tally.uniform)
+    uniform = Cause(weights["uniform"], log_uniform, partial(_uniform, tally), log_uniform)
     # One stray draw is no sign of a rate.
-    yield Check(uniform, partial(_uniform, tally) if uniform > rarest - LOG_LEVEL else None, uniform)
-    yield from _weighted(_mass_checks(tally), logs["mass"])
-    yield from _weighted(_rank_checks(tally), logs["rank"])
-    yield from _weighted(_bin_checks(tally.binned[:, 0]), logs["top"])
+    is_a_rate = uniform.log_weighted > rarest.log_weighted - LOG_LEVEL
+    yield uniform if is_a_rate else replace(uniform, finding=None)
+    yield _mass_part(tally, weights["mass"])
+    if tally.deepest < len(tally.truncated):
+        yield _rank_part(tally, weights["rank"])
+    yield from within(weights["top"], _bin_parts(tally.binned[:, 0]))
     if not is_short:
-        yield from _weighted(_total_checks(tally, counts, labels), logs["outcomes"])
+        yield from within(weights["outcomes"], _total_parts(tally, counts, labels))
         return
     # Of two outcomes, one says it all.
-    outcomes = range(tally.width == 2, tally.width)
+    outcomes = [1] if tally.width == 2 else range(tally.width)
     for outcome in outcomes:
-        checks = _bin_checks(tally.binned[:, 1 + outcome], labels[outcome])
-        yield from _weighted(checks, logs["outcomes"] - math.log(len(outcomes)))
-
-
-def _weighted(checks: Iterator[Check], log_weight: float) -> Iterator[Check]:
-    return (check._replace(log_value=check.log_value + log_weight) for check in checks)
+        parts = _bin_parts(tally.binned[:, 1 + outcome], labels[outcome])
+        yield from within(weights["outcomes"] / len(outcomes), parts)
 
 
 def _finding(text: str, observed: float, expected: float, label: Any = None) -> Callable[[float], Finding]:
@@ -104,13 +102,14 @@ def _often(observed: float, expected: float) -> str:
     return "too often" if observed > expected else "too seldom"
 
 
-def _temperature_check(tally: RunningSums, log_weight: float) -> Check:
-    log_value = log_weight + float(log_total(tally.tempered + _LOG_TEMPERED_WEIGHTS))
-    if log_value < -LOG_LEVEL or not tally.variance:
-        return Check(log_value, None)
+def _temperature_part(tally: RunningSums, weight: float) -> EValuePart:
+    log_value = log_e_value(_TEMPERED_WEIGHTS, tally.tempered)
+    unnamed = EValuePart(weight, log_value)
+    if unnamed.log_weighted < -LOG_LEVEL or not tally.variance:
+        return unnamed
     power, log_ratio = _fit_power(tally)
     if not 1 / _MOST_POWER < power < _MOST_POWER:
-        return Check(log_value, None)
+        return unnamed
     slack = min(_ROUNDED_ERRORS / power**2 / math.sqrt(tally.variance), abs(1 / power - 1) / 3)
     rounded = (float(f"{1 / power:.{digits}g}") for digits in range(1, 18))
     temperature = next(number for number in rounded if abs(number - 1 / power) <= slack)
@@ -121,8 +120,8 @@ def _temperature_check(tally: RunningSums, log_weight: float) -> Check:
     else:
         text += "; draws of a row's likeliest outcome"
     # The bets understate the evidence for a temperature far from 1.
-    fit = max(log_value, log_ratio + log_weight - math.log(len(tally.tempered)))
-    return Check(log_value, _finding(text, observed, expected), fit)
+    fit = max(log_value, log_ratio - math.log(len(tally.tempered)))
+    return Cause(weight, log_value, _finding(text, observed, expected), fit)
 
 
 def _fit_power(tally: RunningSums) -> tuple[float, float]:
@@ -168,7 +167,7 @@ def _rarest(tally: RunningSums) -> Callable[[float], Finding]:
     return _finding(f"draw {number} was all but impossible", 1, probability)
 
 
-def _mass_checks(tally: RunningSums) -> Iterator[Check]:
+def _mass_part(tally: RunningSums, weight: float) -> EValuePart:
     """Each draw is a uniform point in its row's mass. The points are counted in every range of `CUTS`."""
     lows, highs = np.triu_indices(len(CUTS), 1)
     is_tail = (lows == 0) & (highs < len(CUTS) - 1)
@@ -177,8 +176,8 @@ def _mass_checks(tally: RunningSums) -> Iterator[Check]:
     shares = 0.85 * is_tail / is_tail.sum() + 0.15 * is_window / is_window.sum()
     lows, highs, shares = lows[shares > 0], highs[shares > 0], shares[shares > 0]
     counts, masses = before[highs] - before[lows], CUTS[highs] - CUTS[lows]
-    terms = e_values.log_binomial_e_value(counts, tally.samples, masses) + np.log(shares)
-    best = int(terms.argmax())
+    terms = e_values.log_binomial_e_value(counts, tally.samples, masses)
+    best = int(np.argmax(terms + np.log(shares)))
     low, high = CUTS[lows[best]], CUTS[highs[best]]
     observed, expected = counts[best], tally.samples * masses[best]
     where = f"the last {_percent(high)} of the mass"
@@ -188,20 +187,23 @@ def _mass_checks(tally: RunningSums) -> Iterator[Check]:
         where = f"the first {_percent(1 - high)} of the mass"
         observed, expected = tally.samples - observed, tally.samples - expected
     amount = f"too {'many' if observed > expected else 'few'} draws come" if observed else "nothing comes"
-    yield Check(float(log_total(terms)), _finding(f"{amount} from {where}", observed, expected))
+    return EValuePart(
+        weight, log_e_value(shares, terms), _finding(f"{amount} from {where}", observed, expected)
+    )
 
 
-def _rank_checks(tally: RunningSums) -> Iterator[Check]:
-    if tally.deepest < len(tally.truncated):
-        shares = 1 / np.arange(1, len(tally.truncated) + 1)
-        terms = (tally.truncated + np.log(shares / shares.sum()))[tally.deepest :]
-        likeliest = f"{tally.deepest + 1:,} likeliest outcomes" if tally.deepest else "likeliest outcome"
-        text = f"nothing comes from beyond a row's {likeliest}"
-        expected = tally.beyond[tally.deepest] * tally.samples / tally.ranked
-        yield Check(float(log_total(terms)), _finding(text, 0, expected))
+def _rank_part(tally: RunningSums, weight: float) -> EValuePart:
+    """Rows that are cut to their k likeliest outcomes, for each k that no draw has ruled out."""
+    shares = 1 / np.arange(1, len(tally.truncated) + 1)
+    log_value = log_e_value(shares[tally.deepest :] / shares.sum(), tally.truncated[tally.deepest :])
+    likeliest = f"{tally.deepest + 1:,} likeliest outcomes" if tally.deepest else "likeliest outcome"
+    expected = tally.beyond[tally.deepest] * tally.samples / tally.ranked
+    return EValuePart(
+        weight, log_value, _finding(f"nothing comes from beyond a row's {likeliest}", 0, expected)
+    )
 
 
-def _bin_checks(binned: Floats, label: Any = None) -> Iterator[Check]:
+def _bin_parts(binned: Floats, label: Any = None) -> Iterator[EValuePart]:
     """One outcome, or each row's likeliest: in all rows, in each range of `BINS`, and bin by bin."""
     rows, draws, expected = binned
     tilted = e_values.log_tilted(draws, rows, np.minimum(expected / np.maximum(rows, 1), 1))
@@ -210,10 +212,10 @@ def _bin_checks(binned: Floats, label: Any = None) -> Iterator[Check]:
     is_all = highs - lows == len(rows)
     terms = log_total(before[highs] - before[lows] + e_values.LOG_TILT_WEIGHTS)
     each = terms[highs - lows == 1]
-    yield Check(math.log(0.2) + float(np.sum(np.logaddexp(each, 0) - math.log(2))), None)
+    yield EValuePart(0.2, float(np.sum(np.logaddexp(each, 0) - math.log(2))))
 
-    terms += np.log(np.where(is_all, 0.35, 0.45 / len(terms)))
-    best = int(terms.argmax())
+    shares = np.where(is_all, 0.44, 0.56 / len(terms))
+    best = int(np.argmax(terms + np.log(shares)))
     inside = slice(lows[best], highs[best])
     observed, due = draws[inside].sum(), expected[inside].sum()
     text = "the likeliest outcomes come" if label is None else f"outcome {words.label(label)} comes"
@@ -221,20 +223,21 @@ def _bin_checks(binned: Floats, label: Any = None) -> Iterator[Check]:
     if 0 < rows[inside].sum() < rows.sum():
         used = lows[best] + np.flatnonzero(rows[inside])
         text += f" where the stated probability is from {BINS[used[0]]:g} to {BINS[used[-1] + 1]:g}"
-    yield Check(float(log_total(terms)), _finding(text, observed, due, label))
+    yield EValuePart(0.8, log_e_value(shares, terms), _finding(text, observed, due, label))
 
 
-def _total_checks(tally: RunningSums, counts: Ints, labels: Sequence[Any]) -> Iterator[Check]:
+def _total_parts(tally: RunningSums, counts: Ints, labels: Sequence[Any]) -> Iterator[EValuePart]:
     """Each outcome's draws against the sum of its probabilities: one at a time, and all at once."""
     expected = tally.expected
-    yield Check(math.log(0.3) + e_values.log_gamma_e_value(counts, expected, _STRENGTHS), None)
+    yield EValuePart(0.3, e_values.log_gamma_e_value(counts, expected, _STRENGTHS))
     deviances = counts * np.log((counts + 1e-9) / expected) - counts + expected
     outcomes = np.argsort(deviances)[-_MOST_OUTCOMES:]
     masses = np.minimum(expected[outcomes] / tally.samples, 1)
     terms = e_values.log_binomial_e_value(counts[outcomes].astype(float), tally.samples, masses)
-    terms += math.log(0.7 / tally.width)
     for outcome, term in zip(outcomes.tolist(), terms.tolist(), strict=True):
         label, seen, due = labels[outcome], counts[outcome], expected[outcome]
-        yield Check(
-            term, _finding(f"outcome {words.label(label)} comes {_often(seen, due)}", seen, due, label)
+        yield EValuePart(
+            0.7 / tally.width,
+            term,
+            _finding(f"outcome {words.label(label)} comes {_often(seen, due)}", seen, due, label),
         )

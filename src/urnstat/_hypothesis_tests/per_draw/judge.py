@@ -9,13 +9,12 @@ import numpy as np
 
 from urnstat._arrays import Floats, Ints
 from urnstat._data import Counts, Distribution, place
-from urnstat._groups.e_values import log_total
-from urnstat._hypothesis_tests.per_draw.checks import Check, every_check
+from urnstat._hypothesis_tests.per_draw.checks import Cause, e_value_parts
 from urnstat._hypothesis_tests.per_draw.tally import CUTS, SHIFTS, RunningSums
 from urnstat._report import words
 from urnstat._results import Annotations, Details, Finding, Result
 from urnstat._results.building import build_result
-from urnstat._results.combining import Part, e_value_tail
+from urnstat._results.combining import EValuePart, Part, combine_e_values, e_value_tail
 from urnstat._results.finding import LOG_LEVEL, MOST_FINDINGS
 from urnstat._sources.row_batches import read_classes, read_outcomes, read_rows
 
@@ -69,9 +68,9 @@ def per_draw_test(outcomes: Any, probabilities: Any = None, *, logits: Any = Non
         log_e_value, method = math.inf, "an impossible outcome was seen"
         found = _impossible(np.concatenate(tally.impossible), tally.drawn, labels)
     else:
-        checks = list(every_check(tally, counts, labels))
-        log_e_value = float(log_total(np.array([check.log_value for check in checks]))) - tally.rounding
-        method, found = "average of likelihood ratios", _findings(checks, tally.rounding)
+        parts = list(e_value_parts(tally, counts, labels))
+        log_e_value = combine_e_values(parts) - tally.rounding
+        method, found = "average of likelihood ratios", _findings(parts, tally.rounding)
     notes = _shift_notes(tally) if found else []
     return build_result(
         [Part(1.0, e_value_tail(log_e_value, method), found.copy, notes.copy)],
@@ -106,19 +105,22 @@ def _impossible(numbers: Ints, drawn: Ints, labels: Sequence[Any]) -> list[Findi
     return found
 
 
-def _findings(checks: list[Check], rounding: float) -> list[Finding]:
-    """The strongest checks. A cause is named only if nothing else explains more."""
+def _findings(parts: list[EValuePart], rounding: float) -> list[Finding]:
+    """Those of the strongest parts. A cause is named only if nothing else explains more."""
     found: dict[tuple[int, int], Finding] = {}
-    checks = sorted(
-        (check for check in checks if check.finding), key=lambda check: -(check.fit or check.log_value)
-    )
-    least = max(-LOG_LEVEL + rounding, _FAINTEST * checks[0].log_value)
-    for rank, check in enumerate(checks):
-        if check.finding and check.log_value >= least and (check.fit is None or rank == 0):
-            finding = check.finding(rounding - check.log_value)
-            # Several checks may come upon the same draws.
+    parts = sorted((part for part in parts if part.finding), key=_log_explained, reverse=True)
+    least = max(-LOG_LEVEL + rounding, _FAINTEST * parts[0].log_weighted)
+    for part in parts:
+        is_side_effect = isinstance(part, Cause) and part is not parts[0]
+        if part.finding and part.log_weighted >= least and not is_side_effect:
+            finding = part.finding(rounding - part.log_weighted)
+            # Several parts may come upon the same draws.
             found.setdefault((finding.observed, round(finding.expected)), finding)
     return list(found.values())[:MOST_FINDINGS]
+
+
+def _log_explained(part: EValuePart) -> float:
+    return part.log_fit + math.log(part.weight) if isinstance(part, Cause) else part.log_weighted
 
 
 def _plot(points: Floats, said: Annotations, ax: "Axes | None") -> "Axes":

@@ -1,6 +1,5 @@
 """Counts that are more even than independent draws would leave them."""
 
-import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
@@ -13,6 +12,7 @@ from urnstat._groups.evidence import from_placement
 from urnstat._hypothesis_tests.goodness_of_fit.serial.views import CLASSES, View
 from urnstat._report import words
 from urnstat._results import Finding
+from urnstat._results.combining import log_weights
 from urnstat._tails import splits
 
 _FILLED = 20
@@ -27,7 +27,8 @@ def against_reference(placed: Placement) -> Iterator[Finding]:
     line, samples = from_placement(placed).line, placed.total
     if placed.impossible.total or line.size < 2:
         return
-    cost = math.log(len(_GROUPS) + 1)
+    checks = len(_GROUPS) + 1
+    cost = -float(log_weights(1 / checks, copies=checks))
     found = []
     counts: Floats | Ints
     for most in _GROUPS:

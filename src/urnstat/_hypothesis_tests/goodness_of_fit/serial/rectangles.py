@@ -9,9 +9,9 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
 
 from urnstat._arrays import Floats, Ints
+from urnstat._groups.deviance import two_by_two_deviance
 from urnstat._hypothesis_tests.goodness_of_fit.serial.views import (
     CLASSES,
     REVERSED_BITS,
@@ -20,6 +20,7 @@ from urnstat._hypothesis_tests.goodness_of_fit.serial.views import (
     places_in_batches,
 )
 from urnstat._results import Finding
+from urnstat._results.combining import check_total, log_weights
 from urnstat._tails.single import log_hypergeometric_tail
 
 _RANGES = [tuple(range(at, at + width)) for width in (4, 2, 1) for at in range(0, CLASSES, width)]
@@ -29,6 +30,8 @@ _MEMBERS = np.array([[index in chosen for index in range(CLASSES)] for chosen in
 _SHARES = _MEMBERS.sum(axis=1) / _MEMBERS.sum()
 _TRIPLES = np.kron(_MEMBERS[2:14], _MEMBERS[2:14])
 """Each pair of quarters or eighths, as a set of pairs of classes."""
+_PAIRS = 0.8
+"""The weight of pairs of draws. Triples have the rest."""
 
 
 class _Table(NamedTuple):
@@ -49,10 +52,10 @@ def of_neighbours(views: Sequence[View], lags: dict[int, float]) -> Iterator[Fin
             # Runs of `lag` pairs take turns, so that each of two tables holds a draw at most once.
             turns = _repeated(np.repeat(np.array([0, CLASSES**2], dtype=np.uint8), lag), len(classes) - lag)
             both = np.bincount(turns + classes[:-lag] * CLASSES + classes[lag:], minlength=2 * CLASSES**2)
-            shares, describe = _SHARES * (0.4 * share / len(views)), partial(_pair_words, view, lag)
+            shares, describe = _SHARES * (_PAIRS / 2 * share / len(views)), partial(_pair_words, view, lag)
             tables += [_Table(half, _MEMBERS, shares, describe) for half in both.reshape(2, CLASSES, CLASSES)]
         triples = (classes[:-2] * CLASSES + classes[1:-1]).astype(np.uint16) * CLASSES + classes[2:]
-        shares = np.full(len(_TRIPLES), 0.2 / 3 / len(views) / len(_TRIPLES))
+        shares = np.full(len(_TRIPLES), (1 - _PAIRS) / 3 / len(views) / len(_TRIPLES))
         for phase in range(3):
             counts = np.bincount(triples[phase::3], minlength=CLASSES**3).reshape(-1, CLASSES)
             tables.append(_Table(counts, _TRIPLES, shares, partial(_triple_words, view)))
@@ -88,17 +91,16 @@ def _repeated(cycle: Ints, size: int) -> Ints:
 
 
 def _strongest(tables: Sequence[_Table]) -> Iterator[Finding]:
+    """Each set of rows shares its weight among the sets of columns, and each of those between two tails."""
+    check_total(np.concatenate([table.row_shares for table in tables]) * _SHARES.sum())
     best, least = None, WORTH_COMPUTING
     for table in tables:
         total = float(table.counts.sum())
         rows, columns = table.rows @ table.counts.sum(axis=1), _MEMBERS @ table.counts.sum(axis=0)
         seen, due = table.rows @ table.counts @ _MEMBERS.T, np.outer(rows, columns) / max(total, 1)
-        rows, rest = rows[:, None], total - rows[:, None] - columns
-        deviance = sum(
-            special.rel_entr(base + sign * seen, np.maximum(base + sign * due, 1e-9))
-            for base, sign in ((0, 1), (rows, -1), (columns, -1), (rest, 1))
-        )
-        costs = -np.log(np.outer(table.row_shares, _SHARES) / 2)
+        rows = rows[:, None]
+        deviance = two_by_two_deviance(seen, due, rows, columns, total)
+        costs = -log_weights(np.outer(table.row_shares, _SHARES) / 2, copies=2)
         row, column = divmod(int(np.argmin(costs - deviance)), len(_SETS))
         if (rough := (costs - deviance)[row, column]) < least:
             numbers = seen[row, column], rows[row, 0], columns[column], total

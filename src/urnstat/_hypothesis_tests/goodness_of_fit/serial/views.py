@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from urnstat._arrays import Ints
 from urnstat._labels.values import is_numeric, plain
 from urnstat._report import words
+from urnstat._results.combining import check_total
 from urnstat._sources.sequences import Ordered
 
 CLASSES = 8
@@ -18,7 +19,9 @@ REVERSED_BITS = np.array([0, 4, 2, 6, 1, 5, 3, 7], dtype=np.uint8)
 WORTH_COMPUTING = 1.0
 """A check is computed only if a rough adjusted log p-value is below this. Otherwise it counts as p = 1."""
 _SHORT_LAGS = {1: 0.4, 2: 0.1} | dict.fromkeys(range(3, 9), 0.04)
-"""Lags that are always tried, and their shares of alpha. All longer ones share the rest equally."""
+"""Lags that are always tried, and their shares of alpha."""
+_LONG_LAGS = 0.26
+"""All longer ones share this equally."""
 _SEARCHED = 2**15
 """Long lags are searched for among this many first draws."""
 
@@ -81,12 +84,17 @@ def lags_to_try(views: Sequence[View]) -> dict[int, float]:
     samples = len(views[0].classes)
     lags = {lag: share for lag, share in _SHORT_LAGS.items() if lag < samples}
     size, first = min(samples, _SEARCHED), max(_SHORT_LAGS) + 1
-    for view in views if size > first else ():
+    if size <= first:
+        return lags
+    # The lag that is found stands for all that could have been.
+    long_share = _LONG_LAGS / samples
+    check_total([*_SHORT_LAGS.values(), long_share * (size - first)])
+    for view in views:
         series = view.classes[:size] - view.classes[:size].mean()
         padded = 2 << (size - 1).bit_length()
         sums = np.fft.irfft(np.abs(np.fft.rfft(series, padded)) ** 2, padded)[first:size]
         strengths = np.abs(sums) / np.sqrt(np.arange(size - first, 0, -1))
-        lags[first + int(strengths.argmax())] = (1 - sum(_SHORT_LAGS.values())) / samples
+        lags[first + int(strengths.argmax())] = long_share
     return lags
 
 
