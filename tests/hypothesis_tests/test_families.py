@@ -130,3 +130,21 @@ def test_events_a_day_are_not_read_as_a_histogram_of_days():
 
 def test_values_that_suit_the_reference_are_samples_in_any_order():
     assert us.identity_test([20, 90, 40, 7], stats.geom(0.02)).samples == 4
+
+
+def test_single_values_are_named_where_the_spread_is_right():
+    result = us.family_test({2: 500, 6: 500}, "poisson")
+    assert result.pvalue < 1e-100
+    assert {finding.outcomes for finding in result.findings} >= {(2,), (6,), (4,)}
+    heaped = np.random.default_rng(0).poisson(50, 5000)
+    heaped[:2500] = np.round(heaped[:2500] / 5) * 5
+    assert us.family_test(heaped, "poisson").findings[0].description.startswith("value 50 comes too often")
+
+
+@pytest.mark.parametrize("mean", [200, 10**9])
+def test_the_bound_on_one_value_of_a_wide_law_is_above_a_chance_that_it_covers(mean):
+    # All 40 observations equal to the mean is one way for it to come 30 times or more.
+    sample = np.append(np.full(30, mean), mean + np.array([-1, 1] * 5) * round(2 * mean**0.5))
+    (finding,) = (f for f in us.family_test(sample, "poisson").findings if f.outcomes == (mean,))
+    log_all_equal = 40 * stats.poisson.logpmf(mean, mean) - stats.poisson.logpmf(40 * mean, 40 * mean)
+    assert log_all_equal < finding.log_pvalue < -50

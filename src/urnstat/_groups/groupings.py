@@ -1,7 +1,6 @@
 """Every way to group outcomes, in one list."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from urnstat._data.outcomes import Listed
 from urnstat._groups import shares
@@ -20,16 +19,9 @@ from urnstat._groups.trends import trend_checks
 
 def grouping_checks(evidence: Evidence) -> Iterator[Check]:
     """All that suit these outcomes. Their weights depend on the null hypothesis and the sample size alone."""
-    checks = shares.within_reach(evidence.null, _all_but_trends(evidence))
-    yield from checks
-    if evidence.outcomes and evidence.outcomes.ordered:
-        odds = shares.shift_odds(evidence)
-        if odds or evidence.line.size > FEW_CELLS:
-            shift, *shapes = trend_checks(evidence, ranks=shares.smallness(evidence) > 0)
-            shapes = shapes if evidence.line.size > FEW_CELLS else []
-            others = sum(check.weight for check in [*checks, *shapes])
-            yield replace(shift, weight=max(shift.weight, odds * others))
-            yield from shapes
+    yield from shares.within_reach(evidence.null, _all_but_trends(evidence))
+    if evidence.outcomes and evidence.outcomes.ordered and evidence.line.size > FEW_CELLS:
+        yield from trend_checks(evidence, ranks=False)
 
 
 def _all_but_trends(evidence: Evidence) -> Iterator[Check]:

@@ -1,4 +1,4 @@
-"""How the default test divides alpha. Nothing here may look at more than the null hypothesis and the sizes.
+"""The weights of the default test. They may rest only on the null hypothesis and the sizes.
 
 For two samples the pooled counts are part of the null hypothesis.
 """
@@ -9,6 +9,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from urnstat._arrays import Floats
 from urnstat._groups.evidence import Evidence
 from urnstat._groups.groups import Check, GroupCheck
 from urnstat._groups.nulls import Draws, Null
@@ -19,73 +20,59 @@ WELL_FILLED = 100
 """From this variance of a count on, the closed form costs under 5% of the samples, at any level."""
 FEW_CELLS = 8
 """Up to here the omnibus score has so few degrees of freedom that no group could do much better."""
-_MANY_CELLS = 256
-"""From here on most faults show first in some group, and a smaller share costs the score little."""
-_THIN = 3
-_THIN_MASS = 0.25
-"""With this much mass in cells that expect under _THIN, the score beats pooling and can spare more alpha."""
 _FEW_REPEATS = 20
-_SMALL, _LARGE = 100, 400
-"""Sample sizes between which the share of a shift falls from `_SMALL_SHIFT` to its usual one."""
-_WITH_REPEATS = 0.6
-"""Those sizes shrink by this factor where outcomes repeat, since other faults can then show too."""
-_SMALL_SHIFT = 0.78
-"""So much of alpha keeps the power for a shift within 0.1 of the rank test's."""
-_SPARSE_SHIFT = 0.3
-"""So much keeps a shift in real numbers within 1.3 times the samples of Anderson and Darling's test."""
+"""With fewer pairs of equal draws expected, the omnibus score takes too few values to use a large share."""
+_SMALL = 150
+"""In a sample of up to this size, little but a shift can show."""
 _OUT_OF_REACH = math.log(0.01)
 """A part that can never get below this log p-value gets no alpha."""
 
 
 def omnibus_share(evidence: Evidence) -> float:
-    """The part of alpha that the omnibus score gets when no epsilon is given."""
-    return _share_beside_groups(evidence) * (1 - _shift_share(evidence))
-
-
-def shift_odds(evidence: Evidence) -> float:
-    """The least weight of the check for a shift, as a multiple of all other checks' weights."""
-    shift = _shift_share(evidence)
-    return shift and shift / (1 - shift) / max(1 - _share_beside_groups(evidence), 0.1)
-
-
-def _share_beside_groups(evidence: Evidence) -> float:
-    null, line = evidence.null, evidence.line
+    """The omnibus score's part of what the shift leaves. The groupings have the rest."""
+    null, line, outcomes = evidence.null, evidence.line, evidence.outcomes
     if line.size <= FEW_CELLS:
         # On well-filled cells the closed form finds one wrong outcome as soon as that outcome's own check.
-        filled = line.masses.min() * null.variance_per_mass * (2 if null.two_samples else 1) >= WELL_FILLED
-        return 1.0 if filled else 0.9
-    if evidence.outcomes is None and not shuffled_items(line.size):
-        return 0.8
-    if null.two_samples:
-        single = np.count_nonzero(line.masses == 1)
-        if (null.whole - single) * _log_rarer(null) + (line.size - single) * math.log(2) > _OUT_OF_REACH:
-            return 0.0
+        return 1.0 if fullness(null, line.masses).min() >= WELL_FILLED else 0.9
+    if outcomes is None and not shuffled_items(line.size):
+        return 0.9  # unnamed outcomes can hardly be grouped
+    if not _can_stand_out(evidence):
+        return 0.0
     if has_few_repeats(evidence):
         return 0.1
-    if line.size <= _MANY_CELLS:
-        return 0.75
-    thin = evidence.expected(line.masses) < _THIN
-    return 0.35 if (line.copies * line.masses)[thin].sum() > _THIN_MASS * null.whole else 0.6
+    # Numbers can be grouped in many ways, and other labels in few.
+    return 0.5 if outcomes and outcomes.ordered else 0.75
 
 
-def _shift_share(evidence: Evidence) -> float:
+def shift_share(evidence: Evidence) -> float:
+    """The part of alpha that goes first to a shift, which is the usual way for measurements to differ."""
     if not (evidence.outcomes and evidence.outcomes.ordered):
         return 0.0
-    return max(_SMALL_SHIFT * smallness(evidence), _SPARSE_SHIFT * has_few_repeats(evidence))
+    if is_small(evidence) and (evidence.null.two_samples or has_few_repeats(evidence)):
+        return 0.8
+    return 0.3 if has_few_repeats(evidence) else 0.0
 
 
-def smallness(evidence: Evidence) -> float:
-    """From 1 for samples so small that little but a shift can show, down to 0 for large ones.
+def is_small(evidence: Evidence) -> bool:
+    """Two samples count as the harmonic mean of their sizes."""
+    return float(fullness(evidence.null, np.array(evidence.null.whole))) <= _SMALL
 
-    One sample on a few outcomes, such as a die's, does not count as small: a shift is not its usual fault.
-    """
-    null = evidence.null
-    size = null.samples * (1 - null.sampling_fraction) * (2 if null.two_samples else 1)
-    if size >= _LARGE:
-        return 0.0
-    if not has_few_repeats(evidence):
-        size = min(size / _WITH_REPEATS, _LARGE) if null.two_samples else _LARGE
-    return min(math.log(_LARGE / size) / math.log(_LARGE / _SMALL), 1.0)
+
+def fullness(null: Null, masses: Floats) -> Floats:
+    """How well filled cells of these masses are: for one sample, or two of one size, the count expected."""
+    # Two samples of one size share a pooled count, so each varies half as much as it would alone.
+    return masses * null.variance_per_mass * (2 if null.two_samples else 1)
+
+
+def _can_stand_out(evidence: Evidence) -> bool:
+    """Could the omnibus score be significant, were every repeated outcome all in the smaller sample?"""
+    null, line = evidence.null, evidence.line
+    if not null.two_samples:
+        return True
+    single = np.count_nonzero(line.masses == 1)
+    return bool(
+        (null.whole - single) * _log_rarer(null) + (line.size - single) * math.log(2) <= _OUT_OF_REACH
+    )
 
 
 def has_few_repeats(evidence: Evidence) -> bool:

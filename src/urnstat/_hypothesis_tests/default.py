@@ -24,6 +24,7 @@ from urnstat._groups.groups import (
     strongest,
 )
 from urnstat._groups.nulls import Draws, Null
+from urnstat._groups.trends import trend_checks
 from urnstat._hypothesis_tests import routes
 from urnstat._results.combining import Part, ScreenedPart, adjusted, check_total, combine, log_weights
 from urnstat._tails import Bracket
@@ -44,21 +45,28 @@ def two_cell_test(evidence: Evidence) -> Bracket:
 
 def default_test(evidence: Evidence, omnibus: ObservedStatistic, tuned_share: float | None) -> Bracket:
     """The p-value. `tuned_share` fixes the weight of the omnibus score."""
-    share = tuned_share or shares.omnibus_share(evidence)
-    if share == 1:
-        return combine([_omnibus_part(evidence, omnibus, 1.0, tuned=tuned_share is not None)]).tail
+    tuned = tuned_share is not None
+    share, shift = tuned_share or shares.omnibus_share(evidence), shares.shift_share(evidence)
+    if share == 1 and (tuned or not shift):
+        return combine([_omnibus_part(evidence, omnibus, 1.0, tuned=tuned)]).tail
+    if tuned:
+        # The shift's weight comes out of what the tuned score leaves.
+        shift *= 1 - share
+    else:
+        share *= 1 - shift
     with one_thread():
-        return combine(default_parts(evidence, omnibus, share, tuned=tuned_share is not None)).tail
+        parts = _parts_beside_shift(evidence, omnibus, share, 1 - share - shift, tuned=tuned)
+        return combine([*parts, ScreenedPart(shift, partial(_shift_tail, evidence, shift))]).tail
 
 
-def default_parts(
-    evidence: Evidence, omnibus: ObservedStatistic, share: float, *, tuned: bool
+def _parts_beside_shift(
+    evidence: Evidence, omnibus: ObservedStatistic, share: float, rest: float, *, tuned: bool
 ) -> list[Part | ScreenedPart]:
-    """The omnibus score gets `share`, and the checks the rest. The cheapest parts come first."""
+    """The omnibus score gets `share`, and the checks the `rest`. The cheapest parts come first."""
     null, checks = evidence.null, [check for check in grouping_checks(evidence) if check.weight]
-    if not checks:
-        return [_omnibus_part(evidence, omnibus, share if tuned else 1.0, tuned=tuned)]
-    scale = (1 - share) / sum(check.weight for check in checks)
+    if not checks or rest <= 0:
+        return [_omnibus_part(evidence, omnibus, share if tuned else share + rest, tuned=tuned)]
+    scale = rest / sum(check.weight for check in checks)
 
     def best_of(find: Callable[[], Sequence[Check]], claim: float) -> ScreenedPart:
         return ScreenedPart(claim * scale, partial(_best_check, null, find, claim, claim * scale))
@@ -86,6 +94,12 @@ def _omnibus_part(
     return ScreenedPart(
         weight, lambda enough: adjusted(routes.omnibus_tail(evidence, omnibus, enough), 1.0, "omnibus score")
     )
+
+
+def _shift_tail(evidence: Evidence, weight: float, enough: float) -> Bracket | None:
+    """In a small sample, this is Wilcoxon's and Mann and Whitney's test."""
+    shift = trend_checks(evidence, ranks=shares.is_small(evidence))[0]
+    return best_partition(evidence.null, [shift], shift.weight, enough, worth=_WORTH_A_PARTITION * weight)
 
 
 def _ratio_tail(check: RatioCheck, enough: float) -> Bracket:
@@ -122,5 +136,5 @@ def best_partition(
     partition = partitions[index]
     name, sides = ("omnibus score of groups", 1) if partition.slopes is None else ("trend", 2)
     weight = partition.weight / claim / sides
-    tail = routes.joint_tail(null, partition, enough + math.log(weight), float(guesses[index]))
+    tail = routes.partition_tail(null, partition, enough + math.log(weight), float(guesses[index]))
     return adjusted(tail, weight, name)

@@ -12,11 +12,14 @@ from urnstat._arrays import Floats, Ints
 from urnstat._groups.evidence import Evidence
 from urnstat._groups.groups import ObservedStatistic, PartitionCheck
 from urnstat._groups.nulls import Null
-from urnstat._groups.shares import WELL_FILLED
+from urnstat._groups.shares import WELL_FILLED, fullness
 from urnstat._tails import Bracket
 
 _FILLED_ENOUGH = 30
-"""The same at levels near 1e-6. It serves where the cells are so many and varied that a score is slow."""
+"""From this count on, the closed form costs under 5% of the samples at levels near 1e-6.
+
+It serves where the cells are so many and varied that the tail of a score is slow.
+"""
 _MANY_CELLS = 16
 _MOST_POOLED = 256
 """Up to so many cells, a few sparse ones are pooled. Among more, the score's weights are worth their time."""
@@ -48,28 +51,27 @@ def omnibus_tail(evidence: Evidence, scored: ObservedStatistic, enough: float) -
     return scored.quick_tail(enough)
 
 
-def joint_tail(null: Null, joint: PartitionCheck, enough: float, guess: float) -> Bracket:
+def partition_tail(null: Null, partition: PartitionCheck, enough: float, guess: float) -> Bracket:
     """The same for a partition. A trend is taken in the direction that the data show, for one side only."""
-    kept = joint.masses > 0
-    masses, counts = joint.masses[kept], joint.counts[kept]
-    if joint.slopes is None:
+    kept = partition.masses > 0
+    masses, counts = partition.masses[kept], partition.counts[kept]
+    if partition.slopes is None:
         if bracket := _closed_form(null, masses, counts):
             return bracket
     elif null.samples * (1 - null.sampling_fraction) >= _TREND_VARIANCE:
         starts = _pooled_starts(masses * null.variance_per_mass, _TREND_GROUP_VARIANCE)
         if len(starts) > 1:
-            rows = np.array([masses, counts, masses * joint.slopes[kept]])
+            rows = np.array([masses, counts, masses * partition.slopes[kept]])
             masses, counts, moments = np.add.reduceat(rows, starts, axis=1)
             return Bracket.at(null.log_trend(counts, masses, moments / masses), "normal bound")
-    return joint.scored(null).quick_tail(enough, guess)
+    return partition.scored(null).quick_tail(enough, guess)
 
 
 def _closed_form(null: Null, masses: Floats, counts: Floats | Ints) -> Bracket | None:
     """None unless nearly all of the mass is in well-filled cells."""
     cells = len(masses)
-    # Two samples of one size share a pooled count, so each varies half as much as it would alone.
-    sizes = masses * (null.variance_per_mass * (2 if null.two_samples else 1))
-    needed = WELL_FILLED if cells <= _MANY_CELLS else _FILLED_ENOUGH if cells <= _MOST_HALVED else _CROWDED
+    sizes = fullness(null, masses)
+    needed = _needed_fullness(cells)
     if sizes.min() < needed:
         sparse = masses[sizes < needed].sum() > _SPARSE_MASS * (null.whole - masses.max())
         if cells > _MOST_POOLED or (sparse and sizes.max() < _TOO_FULL):
@@ -79,6 +81,12 @@ def _closed_form(null: Null, masses: Floats, counts: Floats | Ints) -> Bracket |
         if len(starts) > 1:
             masses, counts = np.add.reduceat(np.array([masses, counts])[:, order], starts, axis=1)
     return Bracket.at(null.log_chi_squared(counts, masses), _CLOSED_FORM) if cells > 1 else None
+
+
+def _needed_fullness(cells: int) -> float:
+    if cells <= _MANY_CELLS:
+        return WELL_FILLED
+    return _FILLED_ENOUGH if cells <= _MOST_HALVED else _CROWDED
 
 
 def _pooled_starts(sizes: Floats, least: float) -> list[int]:
