@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -38,6 +39,62 @@ def test_a_package_imports_none_below_it(layer):
             if isinstance(node, ast.ImportFrom):
                 names = {f"{node.module}.{alias.name}" for alias in node.names}
                 assert not {".".join(name.split(".")[:2]) for name in names} & below, path
+
+
+def name_of(path):
+    return ".".join(path.relative_to(SOURCE.parent).with_suffix("").parts).removesuffix(".__init__")
+
+
+MODULES = {name_of(path): ast.parse(path.read_text(encoding="utf-8")) for path in SOURCE.rglob("*.py")}
+
+
+def imported_by(module):
+    """Wherever the import stands: at the top, in a function, or under TYPE_CHECKING."""
+    for node in ast.walk(MODULES[module]):
+        if isinstance(node, ast.ImportFrom) and node.module in MODULES:
+            for alias in node.names:
+                submodule = f"{node.module}.{alias.name}"
+                yield submodule if submodule in MODULES else node.module
+        elif isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names if alias.name in MODULES)
+
+
+def test_there_is_no_circle_of_imports():
+    graph = {module: set(imported_by(module)) for module in MODULES}
+    assert len(list(TopologicalSorter(graph).static_order())) == len(MODULES)
+
+
+def private_names(package):
+    """The attributes with a leading underscore that a package's classes define."""
+    classes = [
+        node
+        for module, tree in MODULES.items()
+        if module.split(".")[1:2] == [package]
+        for node in ast.walk(tree)
+        if isinstance(node, ast.ClassDef)
+    ]
+    members = [member for node in classes for member in node.body]
+    names = {member.name for member in members if isinstance(member, ast.FunctionDef)}
+    names |= {member.target.id for member in members if isinstance(member, ast.AnnAssign)}
+    return {name for name in names if name.startswith("_") and not name.startswith("__")}
+
+
+@pytest.mark.parametrize("layer", LAYERS[LAYERS.index("_results") + 1 :])
+def test_only_its_own_package_builds_a_result_or_reads_its_private_fields(layer):
+    private = private_names("_results") - private_names(layer)
+    assert {"_details", "_span", "_log_low"} <= private
+    for module, tree in MODULES.items():
+        for node in ast.walk(tree) if module.split(".")[1:2] == [layer] else ():
+            used = node.attr if isinstance(node, ast.Attribute) else getattr(node, "arg", None)
+            own = getattr(getattr(node, "value", None), "id", "") == "self"
+            assert own or used not in private, module
+            assert not (isinstance(node, ast.Call) and getattr(node.func, "id", "") == "Result"), module
+
+
+def test_each_folder_of_tests_mirrors_a_package():
+    tests = Path(__file__).parent
+    for folder in {path.parent.relative_to(tests) for path in tests.glob("*/**/test_*.py")}:
+        assert (SOURCE / f"_{folder}").is_dir()
 
 
 def test_the_mathematics_runs_without_heavy_libraries():

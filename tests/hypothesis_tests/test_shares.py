@@ -58,7 +58,7 @@ def test_the_sum_of_ranks_pays_for_both_directions(shift):
     a, b = np.arange(10.0), np.arange(10) + 0.5 + shift
     result, exact = us.two_sample_test(a, b), stats.mannwhitneyu(a, b, method="exact").pvalue
     assert result.method.startswith("trend")
-    assert 1 - 1e-9 <= result.pvalue * 0.78 / exact < 1.25
+    assert 1 - 1e-9 <= result.pvalue * shares.shift_share(between(a, b)) / exact < 1.25
 
 
 def test_a_large_trend_pays_for_both_directions():

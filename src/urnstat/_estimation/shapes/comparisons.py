@@ -14,6 +14,7 @@ import numpy as np
 from urnstat._arrays import Floats, Ints
 from urnstat._estimation.sample import Sample, width_ladder, widths_of
 from urnstat._labels.integers import Array
+from urnstat._results.combining import check_total
 
 _STEPS = 64
 """How many intervals of each width are compared, from the start of the support."""
@@ -58,6 +59,7 @@ def together(*families: Comparisons) -> Comparisons:
 def rises_from_start(sample: Sample, *, convex: bool) -> Comparisons:
     """Comparisons that a decreasing or convex shape constrains, finest where such a shape has most mass."""
     runs = (2, 3) if convex else (2,)
+    check_total([_NEIGHBOUR_WEIGHT, _PEAK_WEIGHT, _COMB_WEIGHT])
     neighbours = [_neighbours(sample, run, _NEIGHBOUR_WEIGHT / len(runs)) for run in runs]
     return together(*neighbours, _peaks(sample), _combs(sample))
 

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from urnstat._arguments import check_flag
 from urnstat._data import Distribution, place
 from urnstat._data.laws.continuous import Continuous
 from urnstat._errors import InputError, option
@@ -68,6 +69,7 @@ def identity_test(
     0.9272
     """
     reference = as_reference(reference)
+    serial, anytime = check_flag("serial", serial), check_flag("anytime", anytime)
     if anytime and serial:
         raise InputError("The checks of order hold at one look only. Drop ", option("serial", True), ".")
     if anytime:

@@ -8,6 +8,7 @@ import numpy as np
 
 from urnstat import _intervals as distance
 from urnstat import _statistics
+from urnstat._arguments import check_flag
 from urnstat._data import Aligned, align
 from urnstat._groups.evidence import Evidence, from_pair
 from urnstat._groups.groups import ObservedStatistic
@@ -46,6 +47,7 @@ def two_sample_test(
     >>> round(result.pvalue, 3), result.distance().verdict(0.1)
     (0.084, 'undecided')
     """
+    anytime = check_flag("anytime", anytime)
     return judge_aligned(align(*as_two_counts(a, b)), statistic=statistic, epsilon=epsilon, anytime=anytime)
 
 
