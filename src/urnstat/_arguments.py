@@ -1,6 +1,7 @@
 """Checks on the numbers and names that public calls of every package take."""
 
 from collections.abc import Collection
+from fractions import Fraction
 from numbers import Integral, Real
 
 import numpy as np
@@ -50,6 +51,6 @@ def not_a_choice(name: str, value: object, choices: Collection[str]) -> ValueErr
 
 
 def error_of(confidence_level: object) -> float:
-    """The chance of error that a confidence level leaves, without the noise of the subtraction."""
-    error = 1 - check_fraction("confidence_level", confidence_level, 0.95)
-    return round(error, 15) or error
+    """The chance of error that a confidence level leaves, worked out in decimals: 0.95 leaves just 0.05."""
+    level = check_fraction("confidence_level", confidence_level, 0.95)
+    return float(1 - Fraction(repr(level)))
