@@ -1,4 +1,8 @@
-"""The search for where a rising function crosses 0: a sample size, a distance or a threshold."""
+"""The search for where a rising function crosses 0: a sample size, a distance or a threshold.
+
+Each value of the function is costly, so this is the secant method, with two safeguards. Until the crossing is
+bracketed, the least step keeps growing. After that, bisection takes over wherever a secant step stalls.
+"""
 
 import math
 from collections.abc import Callable
@@ -35,25 +39,34 @@ def crossing(
     x, rate, least_move = start, slope, precision / 2
     last_x = last_value = math.nan
     for step in range(_MOST_STEPS):
-        x = min(max(math.ceil(x) if whole else x, low), high)
+        if whole:
+            x = math.ceil(x)
+        x = min(max(x, low), high)
         value = min(max(surplus(x), -_STEEPEST), _STEEPEST)
-        short, enough = (short, x) if value >= 0 else (x, enough)
+        if value >= 0:
+            enough = x
+        else:
+            short = x
         if step and x != last_x:
             rate = min(max((value - last_value) / gap(last_x, x), slope / 4), 20 * slope)
         if (value < 0 and x >= high) or (value >= 0 and (x <= low or value <= precision * slope / 2)):
             break
-        flat, last_x, last_value = value == last_value, x, value
+        stalled = value == last_value
+        last_x, last_value = x, value
         move = precision / 4 - value / rate
         if short is None or enough is None:
             # Steps never stay small for long, so a plateau is crossed quickly.
-            size = max(abs(move), least_move) * (1 + 2 * step * flat)
+            size = max(abs(move), least_move)
+            if stalled:
+                size *= 1 + 2 * step
             size = min(size, 3 + step) if unit is None else min(size, 3.0 ** (1 + step))
-            x, least_move = moved(x, size if value < 0 else -size), 3 * least_move
+            x = moved(x, size if value < 0 else -size)
+            least_move *= 3
         elif gap(short, enough) <= precision or (whole and enough - short <= 1):
             break
         else:
             x = moved(x, move)
-            if not short < x < enough or flat or (step > 5 and step % 2):
+            if not short < x < enough or stalled or (step > 5 and step % 2 == 1):
                 x = moved(short, gap(short, enough) / 2)
         if whole and enough is not None:
             x = min(x, enough - 1)

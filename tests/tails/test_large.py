@@ -12,7 +12,7 @@ from scipy.stats import binom
 from urnstat._tails import engine, hypergeometric, log_pmf, lower_tail, multinomial, upper_tail
 from urnstat._tails.bounds import saddle_point
 from urnstat._tails.bounds.ellipsoids import bracket_by_ellipsoids
-from urnstat._tails.fourier.inversion import envelopes
+from urnstat._tails.fourier.inversion import envelope_transforms
 from urnstat._tails.question import Listing, Question
 
 LOG_TAILS = (-0.01, -0.7, -7, -30, -150, -690)
@@ -155,7 +155,7 @@ def test_envelopes_enclose_the_decaying_step(decay):
     frequencies = np.arange(period) / period
     x = np.linspace(-30, 30, 481) + 1e-9
     waves = np.exp(2j * np.pi * np.outer(x, frequencies)) * np.where(frequencies == 0, 1, 2) / period
-    below, above = ((waves @ transform).real for transform in envelopes(frequencies, decay))
+    below, above = ((waves @ transform).real for transform in envelope_transforms(frequencies, decay))
     step = np.exp(-decay * np.abs(x)) * (x >= 0)
     assert np.all(below <= step + 1e-9)
     assert np.all(step <= above + 1e-9)

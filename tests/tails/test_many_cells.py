@@ -6,7 +6,7 @@ import pytest
 from urnstat import _statistics
 from urnstat._statistics import classical
 from urnstat._tails import engine, multinomial, upper_tail
-from urnstat._tails.bounds.majorization import Groups
+from urnstat._tails.bounds.majorization import RateGroups
 from urnstat._tails.fourier import grid_sums, small_grid
 
 
@@ -56,7 +56,7 @@ def test_groups_keep_each_rate_in_its_row(rising):
     rates = np.random.default_rng(0).uniform(1, 9, 6000).round(2)
     rows = 2 * (rates if rising else 10 * rates % 4).astype(int)
     cells = multinomial(500, np.ones(6000), rates, rows)
-    groups, order = Groups(cells), np.lexsort((cells.means, rows))
+    groups, order = RateGroups(cells), np.lexsort((cells.means, rows))
     assert np.array_equal(groups.rows, rows[order])
     assert np.array_equal(groups.means, cells.means[order])
 

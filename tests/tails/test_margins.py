@@ -10,6 +10,7 @@ from scipy import stats
 from urnstat import _statistics
 from urnstat._tails import critical_value, engine, multinomial, upper_tail
 from urnstat._tails.bounds import saddle_point
+from urnstat._tails.enumeration import meet_in_the_middle
 from urnstat._tails.fourier.inversion import Inversion
 from urnstat._tails.masses import windows
 from urnstat._tails.question import Question
@@ -59,6 +60,14 @@ def test_rounding_never_takes_an_enumerated_tail_below_the_truth():
             statistic.cells, statistic.score, statistic.sum(np.array([0, 0]), np.array([count, 60 - count]))
         )
         assert bracket.low <= Fraction(sum(math.comb(60, k) for k in range(count, 61)), 2**59) <= bracket.high
+
+
+def test_what_underflows_in_an_enumeration_is_charged_given_the_total():
+    statistic = _statistics.one_sample("pearson", [3], [1 / 3], 600)
+    table = Question(statistic.cells, statistic.score, statistic.sum_at(20), upper=True).listing(1e4).table
+    _, log_lost = meet_in_the_middle.enumerate_tail(table, 1e6, upper=True)
+    # The products that underflow are probabilities of independent cells, before the total is fixed.
+    assert log_lost >= meet_in_the_middle._LOG_UNDERFLOW - stats.poisson.logpmf(600, 600) - 1e-9
 
 
 def test_mass_that_wraps_around_is_taken_off_the_bottom():

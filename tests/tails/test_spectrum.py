@@ -70,7 +70,7 @@ def test_rows_and_reach(seed):
 @pytest.mark.parametrize("seed", range(4))
 def test_a_split_case_by_logs(seed):
     spectrum, values = grid(seed, True)
-    found = spectrum._by_logs(np.arange(SIZE), range(ROWS), spectrum.shares) / spectrum.any_large
+    found = spectrum._by_logs(np.arange(SIZE), range(ROWS), spectrum.large_chances) / spectrum.any_large
     assert np.abs(found) == pytest.approx(np.abs(values), abs=1e-10)
-    by_cell = spectrum._by_cell(np.arange(SIZE), range(ROWS), spectrum.shares) / spectrum.any_large
+    by_cell = spectrum._by_cell(np.arange(SIZE), range(ROWS), spectrum.large_chances) / spectrum.any_large
     assert found == pytest.approx(by_cell, abs=1e-13)

@@ -1,4 +1,9 @@
-"""The tail of a sum of cell scores, given the total. This package knows nothing of hypotheses."""
+"""The tail of a sum of cell scores, given the total. This package knows nothing of hypotheses.
+
+`cells` states the problem, and `engine` brackets its tail by `enumeration`, `bounds` or `fourier` inversion.
+`single` and `mid_tails` serve one count, `splits` gives a chi-squared p-value in closed form, and `two_way`
+serves tables with both margins fixed. docs/proofs/tails.md has the proofs.
+"""
 
 from urnstat._tails.bracket import Bracket
 from urnstat._tails.cells import Cells, Score, hypergeometric, multinomial

@@ -17,7 +17,9 @@ class Bracket:
     @classmethod
     def at(cls, log_pvalue: float, method: str) -> "Bracket":
         """A p-value that is the answer itself, and was rounded up by at most 2e-5."""
-        return cls(log_pvalue and log_pvalue * (1 + 1e-12) - 2e-5, log_pvalue, method)
+        if log_pvalue == 0:
+            return cls(log_pvalue, log_pvalue, method)
+        return cls(log_pvalue * (1 + 1e-12) - 2e-5, log_pvalue, method)
 
     def within(self, width: float) -> bool:
         """Whether the top is at most 1 + `width` times the bottom."""

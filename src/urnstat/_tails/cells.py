@@ -1,4 +1,8 @@
-"""The question that the engine answers: independent cells, their scores, and a fixed total."""
+"""Independent cells, their scores, and a fixed total.
+
+Multinomial counts are independent Poisson counts, given their total. Draws without replacement are
+independent binomial counts, given theirs. So one engine serves tests of one sample and of two.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass

@@ -1,4 +1,11 @@
-"""Chooses how to bracket a tail."""
+"""Brackets the tail of a sum of cell scores, by the first method that is narrow enough.
+
+A few very well-filled cells get ellipsoid bounds. A problem with few outcomes is enumerated. Any other is
+tilted to its saddle point, which gives Chernoff's bound, and Fourier inversion then narrows that for as long
+as the budget lasts. Many distinct rates are first grouped into a few, on both sides of the truth.
+
+Every method gives true bounds, so the choice among them affects only the time and the width.
+"""
 
 import math
 from collections.abc import Callable
@@ -7,7 +14,7 @@ from dataclasses import replace
 from urnstat._arrays import Ints
 from urnstat._blas import one_thread
 from urnstat._tails.bounds.ellipsoids import bracket_by_ellipsoids
-from urnstat._tails.bounds.majorization import Groups, compressible
+from urnstat._tails.bounds.majorization import RateGroups, compressible
 from urnstat._tails.bounds.saddle_point import Saddle, find_saddle, quick_log_estimate
 from urnstat._tails.bracket import Bracket, log_add
 from urnstat._tails.cells import Cells, Envelopes, Score
@@ -28,7 +35,7 @@ _FAR_WORK_PER_ENTRY, _WORK_PER_ENTRY = 600, 5e4
 """Budgets for an inversion in modelled nanoseconds, and what each listed count adds to them."""
 _QUICK_DEPTH = 50
 """Without patience, a tail below exp(-depth) counts as far: its size matters more than its digits."""
-_HOPELESS, _HOPELESS_IF_UNREMARKABLE = 3, 0.3
+_SKIP_MARGIN, _ROUGH_SKIP_MARGIN = 3, 0.3
 """A tail whose estimated log is this far above `enough` is left with Chernoff's bound."""
 _ROUGH_WIDTH = 0.2
 """For the top alone of an unremarkable tail."""
@@ -56,25 +63,25 @@ def _work(entries: int, log_estimate: float, aim: Aim) -> float:
     return min((_PATIENT_WORK if aim.patience else _QUICK_WORK) + _WORK_PER_ENTRY * entries, _MOST_WORK)
 
 
-def _is_rough(saddle: Saddle, aim: Aim) -> bool:
+def _rough_will_do(saddle: Saddle, aim: Aim) -> bool:
     return aim.top_only and saddle.log_estimate > UNREMARKABLE
 
 
-def _is_hopeless(saddle: Saddle, aim: Aim) -> bool:
-    """The estimate is much better near the middle of the law than far out."""
-    rough = _is_rough(saddle, aim) and aim.enough > UNREMARKABLE - _HOPELESS_IF_UNREMARKABLE
-    return saddle.log_estimate > aim.enough + (_HOPELESS_IF_UNREMARKABLE if rough else _HOPELESS)
+def _is_far_above_enough(saddle: Saddle, aim: Aim) -> bool:
+    """Whether the tail seems too large to matter. Near the middle of the law the estimate is surer."""
+    rough = _rough_will_do(saddle, aim) and aim.enough > UNREMARKABLE - _ROUGH_SKIP_MARGIN
+    return saddle.log_estimate > aim.enough + (_ROUGH_SKIP_MARGIN if rough else _SKIP_MARGIN)
 
 
 def _by_inversion(question: Question, saddle: Saddle, aim: Aim) -> Bracket:
     cells, tilt = question.cells, saddle.tilt
     if saddle.log_bound == -math.inf:
         return certainty(False)
-    if tilt is None or not saddle.invertible or _is_hopeless(saddle, aim):
+    if tilt is None or not saddle.invertible or _is_far_above_enough(saddle, aim):
         return Bracket(-math.inf, saddle.log_bound, "Chernoff bound", tight=False)
     table = tilt.event.table
     tilt.event.budget.left = _work(len(table.scores), saddle.log_estimate, aim)
-    width = _ROUGH_WIDTH if _is_rough(saddle, aim) else aim.target_width(whole=table.whole)
+    width = _ROUGH_WIDTH if _rough_will_do(saddle, aim) else aim.target_width(whole=table.whole)
     small = cells.copies.sum() <= _PRECISE_CELLS and cells.total < _PRECISE_SAMPLES
     precise = aim.patience > 0 and table.whole and small
     refinement = Refinement(tilt, max(width, 10 * tilt.rounding), split=question.upper, precise=precise)
@@ -85,7 +92,9 @@ def _by_inversion(question: Question, saddle: Saddle, aim: Aim) -> Bracket:
     log_high = min(log_add(refinement.log_high, saddle.log_unlisted), 0.0)
     method = "Fourier inversion" if refinement.log_high < tilt.log_bound else "Chernoff bound"
     bracket = Bracket(min(refinement.log_low, log_high), log_high, method).judged(_LEEWAY * width)
-    return Bracket.at(log_high, method) if bracket.tight and _is_rough(saddle, aim) else bracket
+    if bracket.tight and _rough_will_do(saddle, aim):
+        return Bracket.at(log_high, method)
+    return bracket
 
 
 def _directly(question: Question, aim: Aim) -> Bracket:
@@ -94,42 +103,47 @@ def _directly(question: Question, aim: Aim) -> Bracket:
     count = cells.copies.sum()
     if count == 1:
         return single_cell(question)
-    rough = None
+    ellipsoids = None
     if question.upper and (count > 2 or cells.total > _PAIR_SAMPLES):
-        rough = bracket_by_ellipsoids(cells, question.score, question.threshold)
-    wants_digits = aim.patience and cells.total <= _ENUMERABLE_SAMPLES
-    if rough and not wants_digits and rough.within(_LEEWAY * aim.target_width(whole=True)):
-        return rough
+        ellipsoids = bracket_by_ellipsoids(cells, question.score, question.threshold)
+    wants_digits = aim.patience > 0 and cells.total <= _ENUMERABLE_SAMPLES
+    if ellipsoids and not wants_digits and ellipsoids.within(_LEEWAY * aim.target_width(whole=True)):
+        return ellipsoids
+
     listing = question.listing(FIRST_DEPTH)
     if bracket := bracket_by_enumeration(question, listing, aim.patience):
         return bracket
     width = _LEEWAY * aim.target_width(whole=listing.table is not None and listing.table.whole)
-    if rough and rough.within(width):
-        return rough
+    if ellipsoids and ellipsoids.within(width):
+        return ellipsoids
+
     saddle = find_saddle(question, listing)
-    extreme = (
-        question.upper and aim.patience and _EXTREME_DEPTHS[0] < -saddle.log_estimate < _EXTREME_DEPTHS[1]
-    )
-    if extreme and (bracket := bracket_extreme_tail(question)):
+    extreme = _EXTREME_DEPTHS[0] < -saddle.log_estimate < _EXTREME_DEPTHS[1]
+    if extreme and question.upper and aim.patience > 0 and (bracket := bracket_extreme_tail(question)):
         return bracket
     bracket = _by_inversion(question, saddle, aim)
-    if rough is None or bracket.tight:
+    if ellipsoids is None or bracket.tight:
         return bracket
-    return _better_of(rough, bracket, width)
+    return _better_of(ellipsoids, bracket, width)
 
 
 def _between_majorants(question: Question, aim: Aim) -> Bracket:
     """Takes the top from one grouping of near-equal rates, and the bottom from the other."""
     width = aim.width or _MAJORANT_WIDTH
-    groups = Groups(question.cells)
+    groups = RateGroups(question.cells)
     starts: Ints = groups.row_starts
     saddle = find_saddle(replace(question, cells=groups.even(starts)))
-    if _is_hopeless(saddle, aim):
+    if _is_far_above_enough(saddle, aim):
         return Bracket(-math.inf, 0.0, "Chernoff bound", tight=False)
-    width = _ROUGH_WIDTH if _is_rough(saddle, aim) else width
+    if _rough_will_do(saddle, aim):
+        width = _ROUGH_WIDTH
     if saddle.tilt is not None and saddle.log_estimate > -UNDERFLOW_DEPTH:
         starts = groups.cuts(saddle.tilt, _GROUPING_PART * width)
-    smaller, larger = (groups.even(starts), groups.spread(starts))[:: 1 if question.upper else -1]
+    # Rates that are spread out make an upper tail larger, and a lower tail smaller.
+    if question.upper:
+        smaller, larger = groups.even(starts), groups.spread(starts)
+    else:
+        smaller, larger = groups.spread(starts), groups.even(starts)
     if aim.top_only:
         top = _directly(replace(question, cells=larger), Aim(width, patience=0, enough=aim.enough))
         return Bracket.at(top.log_high, top.method) if top.tight else replace(top, log_low=-math.inf)
@@ -144,7 +158,7 @@ def _between_majorants(question: Question, aim: Aim) -> Bracket:
 @one_thread()
 def _between_envelopes(question: Question, envelopes: Envelopes) -> Bracket:
     """Takes the top from the higher score on rates spread out, and the bottom from the lower on even ones."""
-    groups, each = Groups(envelopes.cells), Aim(_MAJORANT_WIDTH, patience=0)
+    groups, each = RateGroups(envelopes.cells), Aim(_MAJORANT_WIDTH, patience=0)
     starts = groups.row_starts
     top = _directly(replace(question, cells=groups.spread(starts), score=envelopes.above), each)
     bottom = _directly(replace(question, cells=groups.even(starts), score=envelopes.below), each)
@@ -160,7 +174,9 @@ def _better_of(first: Bracket, second: Bracket, width: float) -> Bracket:
 def _tail(question: Question, aim: Aim) -> Bracket:
     if math.isinf(question.threshold):
         return certainty((question.threshold < 0) == question.upper)
-    return (_between_majorants if compressible(question.cells) else _directly)(question, aim)
+    if compressible(question.cells):
+        return _between_majorants(question, aim)
+    return _directly(question, aim)
 
 
 def upper_tail(
@@ -190,10 +206,8 @@ def upper_tail(
     """
     if patience is None:
         patience = 0 if width else PATIENCE
-    question, aim = (
-        Question(cells, score, threshold, upper=True),
-        Aim(width, patience, enough, observed, top_only),
-    )
+    question = Question(cells, score, threshold, upper=True)
+    aim = Aim(width, patience, enough, observed, top_only)
     if envelopes is None or len(cells.rows) < _FEWEST_ENVELOPED or math.isinf(threshold):
         return _tail(question, aim)
     direct = _tail(question, aim) if len(cells.rows) <= _MOST_INVERTED else None
@@ -217,5 +231,5 @@ def lower_tail(
 def estimate_log_tail(cells: Cells, score: Score, threshold: float, *, upper: bool = True) -> float:
     """A saddle-point estimate of a log tail, to steer searches. It is no bound."""
     if compressible(cells):
-        cells = Groups(cells).typical()
+        cells = RateGroups(cells).typical()
     return quick_log_estimate(Question(cells, score, threshold, upper))

@@ -1,4 +1,8 @@
-"""Probabilities of single cells, accurate at any mean, and the counts that are worth listing."""
+"""Probabilities of single cells, accurate at any mean, and the counts that are worth listing.
+
+The textbook formula subtracts huge log factorials. Here a log probability is minus the sum of a deviance and
+the remainder of Stirling's series. Both are small near the mean, so no digits cancel.
+"""
 
 import math
 
@@ -14,9 +18,12 @@ def _stirling_series(x: Floats) -> Floats:
     return 0.5 * np.log(2 * np.pi * x) + (1 / 12 - r * (1 / 360 - r * (1 / 1260 - r / 1680))) / x
 
 
-_FEW = np.arange(24.0)
+_SMALL_COUNTS = np.arange(24.0)
 _REMAINDERS = np.concatenate(
-    [gammaln(_FEW + 1) - xlogy(_FEW, _FEW) + _FEW, _stirling_series(np.arange(24.0, 4096.0))]
+    [
+        gammaln(_SMALL_COUNTS + 1) - xlogy(_SMALL_COUNTS, _SMALL_COUNTS) + _SMALL_COUNTS,
+        _stirling_series(np.arange(24.0, 4096.0)),
+    ]
 )
 
 
@@ -62,14 +69,15 @@ def log_total_mass(cells: Cells) -> float:
     balls = all_trials(cells)
     if balls is None:
         return -float(_remainder(np.array([cells.total]))[0])
-    return float(_remainder(np.array([cells.total, balls - cells.total, balls])) @ (-1, -1, 1))
+    drawn, left, both = _remainder(np.array([cells.total, balls - cells.total, balls]))
+    return float(-drawn - left + both)
 
 
 def log_all_distinct(draws: Floats, n: Floats | float) -> Floats:
     """The log of n (n - 1) ... (n - draws + 1) / n^draws, for any size of n."""
     left, share = n - draws, draws / n
     series = draws * share * (1 / 2 + share * (1 / 6 + share * (1 / 12 + share / 20)))
-    both = np.array([left, n + 0 * left])
+    both = np.array(np.broadcast_arrays(left, n))
     listed = _REMAINDERS[np.minimum(both, 24).astype(np.int64)]
     remainders = np.where(both < 24, listed, _stirling_series(np.clip(both, 1, 1e150)))
     return remainders[1] - remainders[0] - np.where(share < 1e-3, series, draws + xlog1py(left, -share))
@@ -80,21 +88,21 @@ def log_profile_mass(cells: Cells, classes: Ints, counts: Ints) -> float:
     if len(cells.copies) == 1 and counts.max() < 1e6:
         repeats = np.bincount(counts)
         counts = np.flatnonzero(repeats)
-        classes, repeats = 0 * counts, repeats[counts]
+        classes, repeats = np.zeros_like(counts), repeats[counts]
     else:
         order = np.lexsort((counts, classes))
         classes, counts = classes[order], counts[order]
         firsts = np.flatnonzero(np.diff(classes, prepend=-1) | np.diff(counts, prepend=-1))
         classes, counts, repeats = classes[firsts], counts[firsts], np.diff(firsts, append=len(order))
-    repeats = repeats * (counts > 0)
+    repeats = np.where(counts > 0, repeats, 0)
     filled = np.bincount(classes, repeats, len(cells.copies)).astype(float)
-    everyone = np.arange(len(filled))
+    every_class = np.arange(len(filled))
     terms = (
         filled @ np.log(cells.copies),
         np.sum(log_all_distinct(filled, cells.copies)),
         -np.sum(gammaln(repeats + 1)),
         repeats @ log_pmf(cells, classes, counts),
-        (cells.copies - filled) @ log_pmf(cells, everyone, 0 * everyone),
+        (cells.copies - filled) @ log_pmf(cells, every_class, np.zeros_like(every_class)),
         -log_total_mass(cells),
     )
     return float(sum(terms) - 1e-14 * np.abs(np.array(terms)).sum() - 1e-11)
@@ -128,5 +136,5 @@ def windows(cells: Cells, depth: float) -> tuple[Ints, Ints, float]:
         most = np.minimum(cells.trials, cells.total)
         least = np.maximum(cells.total - (all_trials(cells) or 0) + cells.trials, 0)
     low, high = np.maximum(low, least), np.minimum(high, most)
-    whole = not np.any((low > least) | (high < most))
-    return low.astype(np.int64), high.astype(np.int64), -math.inf if whole else -depth
+    truncated = np.any((low > least) | (high < most))
+    return low.astype(np.int64), high.astype(np.int64), -depth if truncated else -math.inf

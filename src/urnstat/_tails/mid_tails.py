@@ -14,6 +14,7 @@ from urnstat._arrays import Floats
 from urnstat._tails import single
 
 _TIE_AND_BEYOND = np.array([[0.0], [1.0]])
+"""Added to counts, this gives two rows of tails: one from each count itself, and one from the next."""
 _LEAST_CHANCE = 1e-5
 """Below this, one minus a chance keeps too few of its digits."""
 _MOST_FOR_FACTORIALS = 1e8
@@ -52,6 +53,7 @@ def binomial_mid_tails(left: Floats, right: Floats, left_mass: Floats, right_mas
         margin = 1e-11 + 4e-15 * (np.abs(gaps) + np.sqrt(trials)) / spread
         middles = (tied + beyond) / 2
         return MidTails(np.log(middles) + margin, (tied - beyond) / middles + 2 * margin)
+    # Far tails and extreme chances take the slower route, on the side whose chance is the smaller.
     lighter, chance = np.where(chance <= rest, left, right), np.minimum(chance, rest)
     upper = lighter > trials * chance
     counts = lighter + np.where(upper, 1, -1) * _TIE_AND_BEYOND
@@ -79,6 +81,7 @@ def hypergeometric_mid_tails(a: Floats, b: Floats, c: Floats, d: Floats) -> MidT
 
 
 def _log_masses(a: Floats, b: Floats, c: Floats, d: Floats) -> Floats:
+    """The log probability of each table given its margins, rounded up."""
     total = a + b + c + d
     if total.max() > _MOST_FOR_FACTORIALS:
         held = (a + b > 0) & (c + d > 0) & (a + c > 0) & (b + d > 0)

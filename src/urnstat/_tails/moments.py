@@ -19,9 +19,10 @@ def _marginals(cells: Cells) -> tuple[Ints, Ints, Floats]:
     balls = all_trials(cells)
     trials = None if balls is None or cells.trials is None else np.maximum(balls - cells.trials, 1)
     rest = Cells(cells.total, cells.copies, np.maximum(cells.total - cells.means, 1e-300), cells.rows, trials)
-    (low, high, _), (fewest, most, _) = windows(cells, 60.0), windows(rest, 60.0)
+    low, high, _ = windows(cells, 60.0)
+    fewest, most, _ = windows(rest, 60.0)
     if cells.copies.sum() == 1:
-        return cells.rows * 0, high, cells.copies
+        return np.zeros_like(cells.rows), high, cells.copies
     low, high = np.maximum(low, cells.total - most), np.minimum(high, cells.total - fewest)
     strides = 1 + (high - low) // max(_MOST_COUNTS // max(len(low) // 20, 1), 400)
     starts, owners, ranks = spans((high - low) // strides + 1)

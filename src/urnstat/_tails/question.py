@@ -21,6 +21,7 @@ UNDERFLOW_DEPTH = 800.0
 UNREMARKABLE = -2.0
 """No decision hangs on a part of the default test whose log tail is above this, so its top may be rough."""
 MOST_ENTRIES = 6e6
+"""The most counts to list, over all classes."""
 _WIDEST = 6e5
 """No budget pays for inverting a cell with more counts than this. Two cells need no inversion."""
 
@@ -50,6 +51,8 @@ class Listing:
 
 @dataclass(frozen=True)
 class Question:
+    """The chance that the sum of scores is at least the threshold if `upper`, or else at most that."""
+
     cells: Cells
     score: Score
     threshold: float
@@ -63,6 +66,5 @@ class Question:
         if np.sum(high - low + 1.0) > most or (np.max(high - low) > _WIDEST and self.cells.copies.sum() > 2):
             return Listing(None, log_unlisted)
         strict = not self.upper and not self.strict
-        return Listing(
-            tabulate(self.cells, self.score, self.threshold, low, high, strict=strict), log_unlisted
-        )
+        table = tabulate(self.cells, self.score, self.threshold, low, high, strict=strict)
+        return Listing(table, log_unlisted)

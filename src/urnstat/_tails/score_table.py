@@ -1,4 +1,8 @@
-"""Every count that matters, listed with its probability and score."""
+"""Every count that matters, listed with its probability and score.
+
+Ties belong to a tail, and rounding must not lose them. Scores on a lattice become whole numbers, whose sums
+are exact. For any others, the threshold moves by more than rounding can move a sum.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -12,7 +16,7 @@ from urnstat._tails.masses import log_pmf, log_total_mass
 
 TIE = 1e-12
 """Sums of real scores tie when they differ by less than this share of the scores' size."""
-HEADROOM = 1.25
+SCORE_CAP = 1.25
 """A score is cut off at this multiple of what alone reaches the threshold, to stay clear of ties."""
 
 
@@ -26,7 +30,9 @@ class ScoreTable:
 
     copies: Floats
     starts: Ints
+    """Each class's first entry."""
     owners: Ints
+    """Each entry's class."""
     counts: Ints
     log_masses: Floats
     scores: Floats
@@ -41,7 +47,13 @@ class ScoreTable:
         """Whether the scores and the threshold are whole numbers."""
         return self.slack == 0
 
+    @property
+    def continuity_correction(self) -> float:
+        """What a normal approximation takes off the threshold."""
+        return 0.5 if self.whole else 0.0
+
     def per_class(self, reduce: np.ufunc, values: Floats | Ints) -> Floats:
+        """The sum, the least or the greatest of the entries' `values` in each class."""
         return reduce.reduceat(values, self.starts, axis=-1)
 
     def least_sum(self) -> float:
@@ -62,7 +74,7 @@ class ScoreTable:
         """Whether every class's score is convex, with no allowance for rounding."""
         return bool(np.all(np.diff(self.scores, 2)[self.owners[2:] == self.owners[:-2]] >= 0))
 
-    def levels(self) -> Floats:
+    def heights(self) -> Floats:
         """Each score less the least of its class."""
         return self.scores - self.per_class(np.minimum, self.scores)[self.owners]
 
@@ -81,7 +93,7 @@ class ScoreTable:
     def capped(self) -> "ScoreTable":
         """The same event, with scores cut off where one cell alone decides it."""
         lowest = self.per_class(np.minimum, self.scores)
-        room = HEADROOM * max(self.threshold - float(self.copies @ lowest), 0.0)
+        room = SCORE_CAP * max(self.threshold - float(self.copies @ lowest), 0.0)
         ceilings = lowest + (math.ceil(room) if self.whole else room + 4 * self.slack)
         return replace(self, scores=np.minimum(self.scores, np.maximum(ceilings, 0)[self.owners]))
 
@@ -156,9 +168,11 @@ def _on_lattice(table: ScoreTable, strict: bool, exact: bool) -> ScoreTable | No
         return None
     base = float(steps[np.argmin(np.abs(steps))])
     largest = float(np.abs(scores).max())
-    unit = (
-        float(np.gcd.reduce((steps - base).astype(np.int64)) or 1) if exact else _unit(steps - base, largest)
-    )
+    unit: float | None
+    if exact:
+        unit = float(np.gcd.reduce((steps - base).astype(np.int64)) or 1)
+    else:
+        unit = _unit(steps - base, largest)
     if unit is None:
         return None
     slope = base - unit * round(base / unit)

@@ -31,7 +31,7 @@ def log_binomial_tail(
     hits, chance, rest = np.where(up, k, n - k), np.where(up, p, 1 - p), np.where(up, 1 - p, p)
     tails = np.where(hits > 0, 0.0, 1.0)
     possible = (hits > 0) & (hits <= n) & (chance > 0)
-    above, below = possible & (up > 0), possible & (up == 0)
+    above, below = possible & (up == 1), possible & (up == 0)
     tails[above] = special.betainc(k[above], (n - k + 1)[above], p[above])
     tails[below] = special.betaincc(k[below] + 1, (n - k)[below], p[below])
     with np.errstate(divide="ignore"):
@@ -76,10 +76,9 @@ def log_hypergeometric_tail(
 
 def log_binomial_test(count: int, trials: int, probability: float) -> float:
     """The log of the chance of a count no likelier than this one: the two-sided exact binomial test."""
-    odds = np.array([[probability], [1 - probability]])
 
     def log_pmf(k: Floats) -> Floats:
-        return _log_binomial(np.vstack([k, trials - k, odds + 0 * k]))
+        return _log_binomial(np.array(np.broadcast_arrays(k, trials - k, probability, 1 - probability)))
 
     ends = _unlikely_ends(log_pmf, count, 0, trials, (trials + 1) * probability)
     return _log_both_tails(log_binomial_tail(ends, trials, probability, upper=[False, True]))
@@ -106,7 +105,8 @@ def _unlikely_ends(
 ) -> list[int]:
     """`count`, and the first count on the other side of the mode that is no likelier, in ascending order."""
     toward = 1 if count <= peak else -1
-    likely, unlikely = count, most + 1 if toward > 0 else least - 1
+    likely = count
+    unlikely = most + 1 if toward > 0 else least - 1
     # The answer is nearly always among the first probes, which surround the mirror image of the count.
     probes = round(2 * peak - 1 - count) + toward * np.arange(-32.0, 33)
     while abs(unlikely - likely) > 1:
@@ -114,8 +114,10 @@ def _unlikely_ends(
         logs = log_pmf(np.append(probes, count))
         above = np.flatnonzero(logs[:-1] > logs[-1] + 1e-9 + 1e-13 * abs(logs[-1]))
         likelier = above[-1] + 1 if len(above) else 0
-        likely = int(probes[likelier - 1]) if likelier else likely
-        unlikely = int(probes[likelier]) if likelier < len(probes) else unlikely
+        if likelier > 0:
+            likely = int(probes[likelier - 1])
+        if likelier < len(probes):
+            unlikely = int(probes[likelier])
         probes = np.round(np.linspace(likely, unlikely, min(abs(unlikely - likely) + 1, 200)))
     return sorted([count, unlikely])
 
@@ -125,6 +127,7 @@ def _log_both_tails(logs: Floats) -> float:
 
 
 def _flat(*arguments: ArrayLike) -> tuple[Floats, tuple[int, ...]]:
+    """The arguments, broadcast and flattened into one row of floats each, and their common shape."""
     shape = np.broadcast(*arguments).shape
     rows = np.empty((len(arguments), *shape))
     for index, argument in enumerate(arguments):
@@ -172,9 +175,8 @@ def _log_series(
             first = log_terms[:, 0]
             terms = np.exp(log_terms - first[:, None])
             slopes = np.log(np.maximum(ratios, 1e-300))
-            sums = (terms * strides * special.exprel(strides * slopes) / special.exprel(slopes))[:, :-1].sum(
-                1
-            )
+            stride_sums = terms * strides * special.exprel(strides * slopes) / special.exprel(slopes)
+            sums = stride_sums[:, :-1].sum(axis=1)
         logs[chosen] = first + np.log(sums + terms[:, -1] / (1 - ratios[:, -1]))
     return logs
 

@@ -20,7 +20,7 @@ from urnstat._tails.mid_tails import MidTails, binomial_mid_tails, hypergeometri
 
 _ROUNDING = 1e-9
 """More than the relative error of a sum of squared scores, or of a chi-squared tail."""
-_MOST_LAPSE = 1 / 6
+_MOST_RISK = 1 / 6
 """Gauss's inequality has its simple form up to this probability."""
 _TREND_TERMS = 256
 """Enough for a split that runs 3.5 standard deviations against a trend."""
@@ -48,14 +48,14 @@ def halves(values: NDArray[Any]) -> Halves:
 @lru_cache(maxsize=64)
 def _node_edges(cells: int) -> Ints:
     """The start, middle and end of each node in turn."""
-    lows, highs, levels = np.array([0]), np.array([cells]), []
+    lows, highs, generations = np.array([0]), np.array([cells]), []
     while len(lows):
         middles = (lows + highs) // 2
-        level = np.column_stack([lows, middles, highs])
-        levels.append(level.ravel())
-        lows, highs = level[:, :2].ravel(), level[:, 1:].ravel()
+        nodes = np.column_stack([lows, middles, highs])
+        generations.append(nodes.ravel())
+        lows, highs = nodes[:, :2].ravel(), nodes[:, 1:].ravel()
         lows, highs = lows[highs - lows > 1], highs[highs - lows > 1]
-    return np.concatenate(levels)
+    return np.concatenate(generations)
 
 
 def multinomial_upper_tail(counts: Floats | Ints, masses: Floats) -> float:
@@ -133,18 +133,18 @@ def log_upper_tail(tails: MidTails, noise: float) -> float:
     """
     freedom = tails.logs.size
     step = math.sqrt(noise / freedom)  # between the scores of neighbouring counts
-    # Near p = 0.001, the first bound adds 1.6 step sqrt(freedom) to log p, and the second 3 times its lapse.
-    lapse = min((step / 4) ** (2 / 3), _MOST_LAPSE)
-    if 1.6 * step * math.sqrt(freedom) <= 3 * lapse:
+    # Near p = 0.001, the first bound adds 1.6 step sqrt(freedom) to log p, and the second 3 times its risk.
+    risk = min((step / 4) ** (2 / 3), _MOST_RISK)
+    if 1.6 * step * math.sqrt(freedom) <= 3 * risk:
         return log_chi_squared_tail(float(np.square(normal_scores(tails)).sum()), freedom)
     # A squared score lies above its tangent at the middle of the slice. The tangents add up to a symmetric
-    # variable with one peak, which by Gauss's inequality is below `-shortfall` with probability `lapse`.
+    # variable with one peak, which by Gauss's inequality is below `-shortfall` with probability `risk`.
     scores = _upper_quantile(tails.logs)
     slopes = scores * special.erfcx(scores * math.sqrt(0.5)) * tails.widths
     variance = float(np.square(slopes).sum()) * (math.pi / 2) / 3
-    shortfall = math.sqrt(2 * variance / (9 * lapse))
+    shortfall = math.sqrt(2 * variance / (9 * risk))
     log_tail = log_chi_squared_tail(float(np.square(scores).sum()) - shortfall, freedom)
-    return min(log_tail - math.log1p(-lapse), 0.0)
+    return min(log_tail - math.log1p(-risk), 0.0)
 
 
 def _log_lower_tail(log_tails: Floats) -> float:

@@ -19,6 +19,7 @@ _NEGLIGIBLE = 1e-34
 _GREATEST_MASS = 0.4689
 """No value of a sum of coin flips has more probability than this over the standard deviation."""
 _BERRY_ESSEEN = 0.56
+"""A tail of such a sum is within this, over the standard deviation, of the normal tail."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +53,7 @@ class Strata:
     def log_tail(self) -> float:
         """The log of a bound on the tail on the sum's own side of its mean, ties included."""
         deviation, score = math.sqrt(self._variances.sum()), abs(self.score) * (1 - 1e-9)
-        if not score:
+        if score == 0:
             return 0.0
         rise = score / deviation
         bennett = -(deviation**2) * ((1 + rise) * math.log1p(rise) - rise) * (1 - 1e-7)
@@ -64,7 +65,9 @@ class Strata:
         return min(bound, 0.0)
 
     def _convolved_tail(self) -> float:
-        masses, start, varied = np.ones(1), 0.0, np.flatnonzero(self._variances)
+        """The tail from the law of the sum itself, plus all the mass that was trimmed on the way."""
+        varied = np.flatnonzero(self._variances)
+        masses, start = np.ones(1), 0.0
         for stratum in varied.tolist():
             least, own = self._masses(stratum)
             masses = np.convolve(masses, own)

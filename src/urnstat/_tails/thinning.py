@@ -41,9 +41,8 @@ def evenly(
     if not bound:
         return _table(cells, score, threshold, owners, counts, np.log(strides)[owners])
     log_weights, wide = np.zeros(len(counts)), np.flatnonzero(strides[owners] > 1)
-    x, stride, mean = (
-        values.astype(float) for values in (counts[wide], strides[owners[wide]], cells.means[owners[wide]])
-    )
+    x = counts[wide].astype(float)
+    stride, mean = strides[owners[wide]].astype(float), cells.means[owners[wide]]
     slope, curvature = np.log(mean / np.sqrt(x * (x + 1))), 1 / (x + stride + 1)
     if cells.trials is not None:
         trials = cells.trials[owners[wide]]
@@ -71,8 +70,8 @@ def thinning(
     offsets = np.rint(unit[owners] * np.sinh((ranks + first[owners]) * step))
     counts = np.clip(centre[owners] + offsets, low[owners], high[owners]).astype(np.int64)
     fresh = (ranks == 0) | (np.diff(counts, prepend=-1) != 0)
-    owners, counts, opens = owners[fresh], counts[fresh], ranks[fresh] == 0
-    before = np.where(opens, 1, np.diff(counts, prepend=0)).astype(float)
+    owners, counts, first_of_class = owners[fresh], counts[fresh], ranks[fresh] == 0
+    before = np.where(first_of_class, 1, np.diff(counts, prepend=0)).astype(float)
     curvature = 1 / np.maximum(counts - before + 1, 1)
     if cells.trials is not None:
         curvature += 1 / (cells.trials[owners] - counts + 1)

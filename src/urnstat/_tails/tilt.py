@@ -1,4 +1,12 @@
-"""Exponential tilting: reweight the cells so that the event in question is a typical one."""
+"""Exponential tilting: reweight the cells so that the event in question is a typical one.
+
+Each count's probability is multiplied by exp(theta * score + phi * count). Any theta > 0 and any phi give
+Chernoff's bound. The best are near the saddle point, where the tilted means of the sum and of the total are
+the threshold and the true total. Newton's method finds it, and a poor search costs only width.
+
+An event may also demand that some cell be in one of the entries that are marked large. Each cell is then a
+mixture of its small entries and its large ones, and the case that all cells are small is taken out.
+"""
 
 import math
 from dataclasses import dataclass
@@ -10,6 +18,10 @@ from scipy.special import log_ndtr, logsumexp
 from urnstat._arrays import Bools, Floats
 from urnstat._tails.budget import Budget
 from urnstat._tails.score_table import ScoreTable
+
+MEAN_COUNT, MEAN_SCORE, COUNT_VARIANCE, COVARIANCE, SCORE_VARIANCE = range(5)
+"""The rows of an array of moments."""
+_SECOND_MOMENTS = slice(COUNT_VARIANCE, None)
 
 _ABSENT = -1e300
 """The log weight of an entry that is left out. Minus infinity would give NaN in differences."""
@@ -40,7 +52,7 @@ class TiltedLaw:
     log_norms: Floats
     weights: Floats
     moments: Floats
-    """By class: the mean count and score, then the count's variance, the covariance, the score's variance."""
+    """A row for each moment, and a column for each class."""
 
 
 @dataclass(frozen=True)
@@ -56,25 +68,27 @@ class Tilt:
     """As in `TiltedLaw`, for the sums over all cells."""
     small: TiltedLaw
     large: TiltedLaw | None = None
-    shares: Floats | None = None
+    large_chances: Floats | None = None
     """By class, the chance that a cell is large."""
 
     @property
     def slope(self) -> float:
         """The regression of the sum of scores on the total."""
-        return float(self.moments[3] / max(self.moments[2], 1e-9))
+        return float(self.moments[COVARIANCE] / max(self.moments[COUNT_VARIANCE], 1e-9))
 
     @property
     def spread(self) -> float:
         """About the standard deviation of the sum of scores, given the total."""
-        variance = self.moments[4] - self.slope * self.moments[3]
-        return math.sqrt(max(variance, 1e-14 * self.moments[4], 1e-200))
+        variance = self.moments[SCORE_VARIANCE] - self.slope * self.moments[COVARIANCE]
+        return math.sqrt(max(variance, 1e-14 * self.moments[SCORE_VARIANCE], 1e-200))
 
     @property
     def excess(self) -> float:
         """About how far the tilted sum lies above the threshold, given the total."""
         table = self.event.table
-        return float(self.moments[1] - table.threshold - self.slope * (self.moments[0] - table.total))
+        return float(
+            self.moments[MEAN_SCORE] - table.threshold - self.slope * (self.moments[MEAN_COUNT] - table.total)
+        )
 
     @cached_property
     def rounding(self) -> float:
@@ -92,6 +106,7 @@ class Tilt:
 
     @property
     def converged(self) -> bool:
+        """Whether this is about the tilt that `Event.saddle` looks for."""
         return abs(self.excess - _BARRIER / self.theta) < self.spread + 1 / self.theta
 
     @property
@@ -106,10 +121,10 @@ class Tilt:
     def log_share(self) -> float:
         """A normal approximation to the event's share of Chernoff's bound. It only steers."""
         spread = self.spread
-        excess = self.excess + 0.5 * self.event.table.whole
+        excess = self.excess + self.event.table.continuity_correction
         z = self.theta * spread - excess / spread
         tail = -self.theta * self.excess + (self.theta * spread) ** 2 / 2 + float(log_ndtr(-z))
-        return min(tail, 0.0) - 0.5 * math.log(1 + 2 * math.pi * max(self.moments[2], 0))
+        return min(tail, 0.0) - 0.5 * math.log(1 + 2 * math.pi * max(self.moments[COUNT_VARIANCE], 0))
 
 
 class Event:
@@ -135,6 +150,7 @@ class Event:
         table = self.table
         tops = table.per_class(np.maximum, logs)
         weights = np.exp(np.maximum(logs - tops[..., table.owners], -700.0))
+        # The largest weight is 1. The others are summed apart from it, so that they keep their digits.
         peaks = weights == 1
         rest = table.per_class(np.add, weights - peaks) + (table.per_class(np.add, peaks) - 1)
         return tops + np.log1p(rest), weights / (1 + rest)[..., table.owners]
@@ -142,10 +158,10 @@ class Event:
     def _law(self, logs: Floats) -> TiltedLaw:
         log_norms, weights = self._norms(logs)
         moments = self.table.per_class(np.add, self._powers * weights)
-        moments[2:] -= _products(moments)
+        moments[_SECOND_MOMENTS] -= _products(moments)
         return TiltedLaw(log_norms, weights, moments)
 
-    def _large_shares(self, small: Floats, large: Floats) -> tuple[Floats, float]:
+    def _large_chances(self, small: Floats, large: Floats) -> tuple[Floats, float]:
         """By class the chance of a large cell, and the log odds of any. Tiny chances are scaled up."""
         copies = self.table.copies
         lift = max(0.0, _LEAST_LOG_CHANCE - float(logsumexp(large - small + np.log(copies))))
@@ -167,9 +183,10 @@ class Event:
         if self.large is None:
             return scales
         large = self._norms(np.where(self.large, logs, _ABSENT))[0]
-        return scales + [self._large_shares(*pair)[1] for pair in zip(small, large, strict=True)]
+        return scales + [self._large_chances(*pair)[1] for pair in zip(small, large, strict=True)]
 
     def tilt(self, theta: float, phi: float) -> Tilt:
+        """The cells under one tilt."""
         table = self.table
         self.budget.spend(self.work)
         logs = table.log_masses + np.array([phi, theta]) @ self._powers[:2]
@@ -179,13 +196,14 @@ class Event:
         if self.large is None:
             return Tilt(self, theta, phi, log_scale, moments, small)
         large = self._law(np.where(self.large, logs, _ABSENT))
-        shares, log_odds = self._large_shares(small.log_norms, large.log_norms)
-        log_none = float(table.copies @ np.log1p(-np.minimum(shares, 1 - 1e-16)))
+        large_chances, log_odds = self._large_chances(small.log_norms, large.log_norms)
+        log_none = float(table.copies @ np.log1p(-np.minimum(large_chances, 1 - 1e-16)))
+        # The moments of the sums, given that some cell is large.
         changes = large.moments - small.moments
-        changes[2:] += (1 - shares) * _products(changes)
-        change = changes @ (table.copies * shares / -math.expm1(log_none))
-        change[2:] -= math.exp(log_none) * _products(change)
-        return Tilt(self, theta, phi, log_scale + log_odds, moments + change, small, large, shares)
+        changes[_SECOND_MOMENTS] += (1 - large_chances) * _products(changes)
+        change = changes @ (table.copies * large_chances / -math.expm1(log_none))
+        change[_SECOND_MOMENTS] -= math.exp(log_none) * _products(change)
+        return Tilt(self, theta, phi, log_scale + log_odds, moments + change, small, large, large_chances)
 
     def saddle(self, negligible: float, start: Tilt | None = None) -> Tilt:
         """Nearly the best tilt, by damped Newton steps. It stops early at a bound below `negligible`."""
@@ -194,17 +212,18 @@ class Event:
         for _ in range(_NEWTON_STEPS):
             if self.budget.left < (_SHRINKS + 2) * self.work:
                 break
-            variance, excess = best.spread**2, best.excess + 0.5 * table.whole
+            variance, excess = best.spread**2, best.excess + table.continuity_correction
+            # The next theta solves excess + (theta - best.theta) variance = _BARRIER / theta.
             pull = best.theta * variance - excess
             root = math.hypot(pull, 2 * math.sqrt(_BARRIER * variance))
             theta = (pull + root) / (2 * variance) if pull > 0 else 2 * _BARRIER / (root - pull)
             if best.theta > 0:
                 theta = min(theta, _MOST_GROWTH * best.theta)
             else:
-                theta = min(
-                    theta, _FIRST_REACH / max(float(np.ptp(table.scores)) / len(table.scores), 1e-100)
-                )
-            surplus, total_variance = float(best.moments[0] - table.total), max(float(best.moments[2]), 1e-3)
+                typical_increment = max(float(np.ptp(table.scores)) / len(table.scores), 1e-100)
+                theta = min(theta, _FIRST_REACH / typical_increment)
+            surplus = float(best.moments[MEAN_COUNT] - table.total)
+            total_variance = max(float(best.moments[COUNT_VARIANCE]), 1e-3)
             theta_step = theta - best.theta
             phi_step = -surplus / total_variance - best.slope * theta_step
             distance = theta_step**2 * (variance + _BARRIER / theta**2) + surplus**2 / total_variance
@@ -217,7 +236,8 @@ class Event:
         return best
 
     def _descend(self, origin: Tilt, theta_step: float, phi_step: float) -> Tilt | None:
-        half = 0.5 * self.table.whole
+        """The first of ever shorter steps that improves the bound, if any does."""
+        half = self.table.continuity_correction
         for shrink in range(_SHRINKS):
             length = 0.5**shrink if shrink < 4 else 0.25 ** (shrink - 2)
             trial = self.tilt(origin.theta + length * theta_step, origin.phi + length * phi_step)
@@ -227,5 +247,7 @@ class Event:
         return None
 
 
-def _products(means: Floats) -> Floats:
-    return np.array([means[0] * means[0], means[0] * means[1], means[1] * means[1]])
+def _products(moments: Floats) -> Floats:
+    """The products of the means, by which raw second moments exceed the variances and the covariance."""
+    count, score = moments[MEAN_COUNT], moments[MEAN_SCORE]
+    return np.array([count * count, count * score, score * score])

@@ -18,7 +18,7 @@ from urnstat._power.binomial_bounds import MOST_CLASSES
 from urnstat._power.bound import MissBound, highest_threshold, miss_bound
 from urnstat._statistics import Statistic
 from urnstat._statistics.buckets import row_summary, row_totals
-from urnstat._tails.bounds.majorization import Groups
+from urnstat._tails.bounds.majorization import RateGroups
 from urnstat._tails.moments import mean_and_spread
 
 MANY_CLASSES = 40
@@ -125,7 +125,7 @@ def _estimate(planner: ScorePlanner, samples: int, epsilon: float) -> _Estimate:
 
 
 def _moments(statistic: Statistic) -> tuple[float, float]:
-    mean, spread = mean_and_spread(Groups(statistic.cells).typical(), statistic.score)
+    mean, spread = mean_and_spread(RateGroups(statistic.cells).typical(), statistic.score)
     return mean, max(spread, 1e-9 * abs(mean), 1e-100)
 
 

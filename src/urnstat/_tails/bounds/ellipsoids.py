@@ -17,7 +17,9 @@ from urnstat._tails.masses import log_pmf, log_total_mass, windows
 from urnstat._tails.score_table import TIE
 
 _NODES = 1024
+"""The counts of each cell at which the squeeze is measured."""
 _SLOPES = 0.3 / 1.5 ** np.arange(30)
+"""The slopes k that are tried. Each gives a true bracket, and the best is kept."""
 
 
 def _ceilings(residuals: Floats, squares: Floats, copies: Floats, bends: Floats) -> Floats:
@@ -35,9 +37,8 @@ def bracket_by_ellipsoids(cells: Cells, score: Score, threshold: float) -> Brack
     deviations = np.sqrt(variances)
 
     def scores_at(counts: Floats | Ints) -> Floats:
-        return score(np.repeat(cells.rows, counts.shape[1]), counts.astype(np.int64).ravel()).reshape(
-            counts.shape
-        )
+        rows = np.repeat(cells.rows, counts.shape[1])
+        return score(rows, counts.astype(np.int64).ravel()).reshape(counts.shape)
 
     # The quadratic through three counts of the widest cell.
     widest, reach = int(np.argmax(variances)), np.rint(deviations)
@@ -63,9 +64,8 @@ def bracket_by_ellipsoids(cells: Cells, score: Score, threshold: float) -> Brack
 
     def squeeze(values: Floats, multiple: float) -> tuple[Floats, Floats]:
         # Between listed counts, a convex or concave function stays within a second difference of its chord.
-        bends = (
-            np.where(strides > 1, np.abs(np.diff(values, 2)).max(axis=1) + strides**2 / variances, 0) + 1e-9
-        )
+        second_differences = np.abs(np.diff(values, 2)).max(axis=1) + strides**2 / variances
+        bends = np.where(strides > 1, second_differences, 0) + 1e-9
         residuals = values - multiple * squares
         return _ceilings(residuals, squares, copies, bends), _ceilings(-residuals, squares, copies, bends)
 
@@ -73,9 +73,9 @@ def bracket_by_ellipsoids(cells: Cells, score: Score, threshold: float) -> Brack
     log_above, log_below = squeeze(logs, -0.5)
     slack = 2 * TIE * (abs(threshold) + float(copies @ np.abs(middle))) / curve
     # Two tilings: each outcome's nearest points, or unit steps in all cells but the widest.
-    tile = (
-        min(count / variances.min(), copies @ (1 / variances) + count * (count - 2) / variances[widest]) / 4
-    )
+    # `tile` is the squared radius of the smaller kind of tile.
+    unit_steps = copies @ (1 / variances) + count * (count - 2) / variances[widest]
+    tile = min(count / variances.min(), unit_steps) / 4
     inner = math.sqrt(max(np.max((target - slack - score_above) / (1 + _SLOPES)), 0)) - math.sqrt(tile)
     outer = math.sqrt(max(np.min((target + slack + score_below) / (1 - _SLOPES)), 0)) + math.sqrt(tile)
     log_scale = -0.5 * math.log(2 * math.pi * float(copies @ variances)) - log_total_mass(cells)
@@ -91,6 +91,8 @@ def bracket_by_ellipsoids(cells: Cells, score: Score, threshold: float) -> Brack
     tops = log_above + tile / 2 + log_beyond(inner, 1 - 2 * _SLOPES, 1e-306)
     log_low = np.max(log_beyond(outer, 1 + 2 * _SLOPES + 4 * tile, 0.0) - log_below)
     edges = np.minimum(means - low, high - means) / deviations - math.sqrt(tile)
-    astray = math.exp(log_scale) * float(copies @ np.exp(-(edges**2) / 2))
+    unlisted_normal_mass = math.exp(log_scale) * float(copies @ np.exp(-(edges**2) / 2))
     log_high = log_add(float(tops.min()) + 1e-8, log_unlisted)
-    return Bracket(log_or_floor(math.exp(log_low - 1e-8) - astray), min(log_high, 0.0), "ellipsoid bounds")
+    return Bracket(
+        log_or_floor(math.exp(log_low - 1e-8) - unlisted_normal_mass), min(log_high, 0.0), "ellipsoid bounds"
+    )

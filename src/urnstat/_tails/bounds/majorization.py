@@ -10,18 +10,18 @@ import numpy as np
 from urnstat._arrays import Floats, Ints
 from urnstat._tails.cells import Cells
 from urnstat._tails.score_table import spans
-from urnstat._tails.tilt import Tilt
+from urnstat._tails.tilt import COUNT_VARIANCE, Tilt
 
 _MOST_GROUPS = 20_000
 """More would use up the budget of an inversion."""
-_FEW_CLASSES, _CLASSES_PER_ROW = 200, 3
+_MOST_UNGROUPED, _CLASSES_PER_ROW = 200, 3
 """Grouping gives up to three classes for a row, and its two brackets cost more than one on few classes."""
 _WORTH_A_PLAIN_SORT = 5000
 
 
 def compressible(cells: Cells) -> bool:
     """Whether many classes share few rows."""
-    if cells.trials is not None or len(cells.rows) <= _FEW_CLASSES:
+    if cells.trials is not None or len(cells.rows) <= _MOST_UNGROUPED:
         return False
     return len(cells.rows) > _CLASSES_PER_ROW * int(np.count_nonzero(np.bincount(cells.rows)))
 
@@ -29,7 +29,8 @@ def compressible(cells: Cells) -> bool:
 def _in_order(cells: Cells) -> tuple[Ints, Floats, Floats]:
     """The rows, means and copies, by row and then by mean."""
     rows, means, copies = cells.rows, cells.means, cells.copies
-    if not (np.any(rows[1:] < rows[:-1]) or np.any((means[1:] < means[:-1]) & (rows[1:] == rows[:-1]))):
+    rows_rise = np.all(rows[1:] >= rows[:-1])
+    if rows_rise and np.all((means[1:] >= means[:-1]) | (rows[1:] != rows[:-1])):
         return rows, means, copies
     if len(rows) > _WORTH_A_PLAIN_SORT and copies.max() == 1:
         # Where rows rise with the means, sorting those is enough, and far quicker than ranking them.
@@ -43,7 +44,7 @@ def _in_order(cells: Cells) -> tuple[Ints, Floats, Floats]:
     return rows[order], means[order], copies[order]
 
 
-class Groups:
+class RateGroups:
     """The classes of `cells` in order of row and rate, to be cut into groups."""
 
     def __init__(self, cells: Cells) -> None:
@@ -100,10 +101,9 @@ class Groups:
         copies, masses, least, most = self._summary(self.row_starts)
         rates, table, moments = masses / copies, tilt.event.table, tilt.small.moments
         weights, counts = tilt.small.weights, table.counts + np.floor(rates)[table.owners]
-        pairs, means = (
-            table.per_class(np.add, weights * values) for values in (counts * (counts - 1), counts)
-        )
-        excess = np.abs(np.where(rates < 1, pairs - means**2, moments[2] - means))
+        pairs = table.per_class(np.add, weights * (counts * (counts - 1)))
+        means = table.per_class(np.add, weights * counts)
+        excess = np.abs(np.where(rates < 1, pairs - means**2, moments[COUNT_VARIANCE] - means))
         roots = np.cbrt(copies * ((most - least) / rates) ** 2 * excess / 8)
         wanted = roots * np.sqrt(roots.sum() / gap)
         wanted *= min(1.0, _MOST_GROUPS / max(float(wanted.sum()), 1.0))

@@ -1,4 +1,8 @@
-"""Finds a tail's saddle point, listing rarer counts until those left out no longer matter."""
+"""Finds a tail's saddle point, listing rarer counts until those left out no longer matter.
+
+How deep to list depends on the tail, which is not yet known. So each saddle point's estimate sets the depth
+of the next listing. Where the counts are too many, only some are listed, which still gives Chernoff's bound.
+"""
 
 import math
 from dataclasses import dataclass, replace
@@ -26,17 +30,19 @@ class Saddle:
     log_unlisted: float
     invertible: bool
     """False when the table is good for Chernoff's bound alone."""
-    log_landing: float = 0.0
+    log_total_chance: float = 0.0
     """A bound on the log of the tilted chance of the right total."""
 
     @property
     def log_bound(self) -> float:
+        """Chernoff's bound on the tail, plus the counts that are not listed."""
         if self.tilt is None:
             return 0.0
-        return min(log_add(self.tilt.log_bound + self.log_landing, self.log_unlisted), 0.0)
+        return min(log_add(self.tilt.log_bound + self.log_total_chance, self.log_unlisted), 0.0)
 
     @property
     def log_estimate(self) -> float:
+        """The saddle-point approximation, which only steers."""
         return 0.0 if self.tilt is None else min(self.tilt.log_bound + self.tilt.log_share, 0.0)
 
 
@@ -49,29 +55,33 @@ def _on_listing(question: Question, table: ScoreTable, log_unlisted: float, dept
     impossible = -800.0 * (question.cells.total + 1)
     empty = not question.upper and table.least_sum() >= table.threshold
     negligible = -8 * depth if log_unlisted > -math.inf else impossible
-    tilt = _tilt((table if question.upper else table.negated()).capped(), math.inf if empty else negligible)
+    as_upper_tail = table if question.upper else table.negated()
+    tilt = _tilt(as_upper_tail.capped(), math.inf if empty else negligible)
     if empty or (log_unlisted == -math.inf and tilt.log_bound < impossible):
         return Saddle(replace(tilt, log_scale=-math.inf), log_unlisted, invertible=False)
     return Saddle(tilt, log_unlisted, invertible=True)
 
 
-def _log_landing(question: Question, tilt: Tilt, low: Ints, high: Ints) -> float:
-    """Whatever the others hold, one cell must make up the total: no likelier than its likeliest count."""
+def _log_total_chance(question: Question, tilt: Tilt, low: Ints, high: Ints) -> float:
+    """Bounds the log of the tilted chance that the cells add up to their total.
+
+    Whatever the others hold, one cell must make up the rest, which is no likelier than its likeliest count.
+    """
     cells, table = question.cells, tilt.event.table
     cell = int(np.argmax(np.where(high - low < _FAR_ENTRIES, high - low, -1)))
     if high[cell] - low[cell] >= _FAR_ENTRIES:
         return 0.0
     counts = np.arange(low[cell], high[cell] + 1)
-    scores = question.score(cells.rows[cell] + 0 * counts, counts)
+    scores = question.score(np.full(len(counts), cells.rows[cell]), counts)
     first = table.starts[cell]
-    tilts = tilt.theta * (scores - scores[0] + table.scores[first]) + tilt.phi * (
-        counts - low[cell] + table.counts[first]
-    )
-    peak = np.max(log_pmf(cells, cell + 0 * counts, counts) + tilts)
+    centred_scores = scores - scores[0] + table.scores[first]
+    centred_counts = counts - low[cell] + table.counts[first]
+    tilts = tilt.theta * centred_scores + tilt.phi * centred_counts
+    peak = np.max(log_pmf(cells, np.full(len(counts), cell), counts) + tilts)
     return min(float(peak - tilt.small.log_norms[cell]) + 1e-6, 0.0)
 
 
-def _on_sample(question: Question, depth: float) -> Saddle:
+def _on_some_counts(question: Question, depth: float) -> Saddle:
     cells = question.cells
     low, high, log_unlisted = windows(cells, depth)
     if not question.upper or 20 * len(low) > MOST_ENTRIES:
@@ -84,7 +94,7 @@ def _on_sample(question: Question, depth: float) -> Saddle:
     if len(table.scores) > 2 * MOST_ENTRIES:
         return Saddle(None, 0.0, invertible=False)
     tilt = _tilt(table, -8 * depth)
-    return Saddle(tilt, log_unlisted, False, _log_landing(question, tilt, low, high))
+    return Saddle(tilt, log_unlisted, False, _log_total_chance(question, tilt, low, high))
 
 
 def find_saddle(question: Question, first: Listing | None = None) -> Saddle:
@@ -95,7 +105,7 @@ def find_saddle(question: Question, first: Listing | None = None) -> Saddle:
         if listing.table is not None:
             best = latest = _on_listing(question, listing.table, listing.log_unlisted, depth)
         else:
-            latest = _on_sample(question, depth)
+            latest = _on_some_counts(question, depth)
             best = latest if latest.log_bound < best.log_bound else best
         if latest.tilt is None or latest.log_unlisted == -math.inf or 12 - latest.log_estimate <= depth:
             return best

@@ -26,6 +26,7 @@ _SPARE_DEPTH, _DEEPEST = 20, 1e9
 
 
 def certainty(holds: bool) -> Bracket:
+    """The bracket of an event that always holds, or never does."""
     log_tail = 0.0 if holds else -math.inf
     return Bracket(log_tail, log_tail, "enumeration")
 
@@ -33,7 +34,7 @@ def certainty(holds: bool) -> Bracket:
 def single_cell(question: Question) -> Bracket:
     """One cell holds everything, so the sum is known."""
     cells = question.cells
-    value = float(question.score(cells.rows, cells.rows * 0 + cells.total)[0])
+    value = float(question.score(cells.rows, np.full(len(cells.rows), cells.total))[0])
     if math.isclose(value, question.threshold, rel_tol=1e-12):
         return certainty(not question.strict)
     return certainty((value > question.threshold) == question.upper)
@@ -93,11 +94,9 @@ def _deepened(question: Question, listing: Listing, depth: float, states: float 
                 rounding = 1e-10 - 1e-12 * log_tail
                 log_high = min(log_add(log_tail + rounding, log_missing), 0.0)
                 return Bracket(min(log_tail, 0) - rounding, log_high, "enumeration")
-            if (
-                log_lost > _SPARE_DEPTH - depth
-                or listing.log_unlisted == log_lost == -math.inf
-                or depth > _DEEPEST
-            ):
+            lost_to_underflow = log_lost > _SPARE_DEPTH - depth
+            nothing_left_out = listing.log_unlisted == log_lost == -math.inf
+            if lost_to_underflow or nothing_left_out or depth > _DEEPEST:
                 break
             depth = max(_SPARE_DEPTH - log_tail, depth + 5) if log_tail > -math.inf else 4.5 * depth
             listing = question.listing(depth)

@@ -80,6 +80,8 @@ def _run_starts(values: Ints) -> Ints:
 
 
 class _Enumeration:
+    """A table's cells with whole-number scores, and the steps that sum over them."""
+
     def __init__(self, table: ScoreTable, states: float, upper: bool) -> None:
         self.states = states
         copies = table.copies.astype(np.int64)
@@ -89,48 +91,59 @@ class _Enumeration:
         self.bits = 61 - max(self.total, 1).bit_length()
         # Scores become whole numbers, so that sums in any order agree. Rounding errs toward a tie.
         unit = 1.0 if table.whole and room < 2.0 ** (self.bits - 1) else 2.0 ** (1 - self.bits) * (room or 1)
-        self.blur = 0 if unit == 1 and table.whole else int(copies.sum())
-        self.resolved = self.blur * unit <= (table.slack or 0.5)
+        self.rounding = 0 if unit == 1 and table.whole else int(copies.sum())
+        """How many units the rounding of scores can move a sum."""
+        self.resolved = self.rounding * unit <= (table.slack or 0.5)
+        """Whether that is no more than a tie."""
         self.threshold = math.ceil(room / unit)
-        levels = np.minimum(table.scores - lowest[table.owners], 1.5 * room + 1e3 * unit)
-        scores, masses = np.rint(levels / unit).astype(np.int64), np.exp(table.log_masses)
+        heights = np.minimum(table.scores - lowest[table.owners], 1.5 * room + 1e3 * unit)
+        scores, masses = np.rint(heights / unit).astype(np.int64), np.exp(table.log_masses)
         ends = np.append(table.starts[1:], len(scores))
-        self.kinds = [_Cell(scores[a:b], masses[a:b]) for a, b in zip(table.starts, ends, strict=True)]
+        self.classes = [_Cell(scores[a:b], masses[a:b]) for a, b in zip(table.starts, ends, strict=True)]
         self.drops_hopeless = upper and int((ends - table.starts).min()) > self.total and table.convex()
         """Whether states that cannot reach the threshold are known, and can go."""
 
-    def _least(self, kinds: list[int]) -> Ints:
+    def _least(self, classes: list[int]) -> Ints:
         """By the total of the other cells, a lower bound on what these cells score."""
-        cells = [self.kinds[kind] for kind in kinds]
+        cells = [self.classes[each] for each in classes]
         steps = np.sort(np.concatenate([cell.scores[1:] - cell.scores[:-1] for cell in cells]))
         least = np.cumsum(np.concatenate([[sum(int(cell.scores[0]) for cell in cells)], steps]))
         padded = np.full(self.total + 2, self.threshold)
         padded[: min(len(least), self.total + 1)] = np.maximum(least[: self.total + 1], 0)
         return np.roll(padded[::-1], -1)
 
-    def _most(self, kinds: list[int]) -> Ints:
+    def _most(self, classes: list[int]) -> Ints:
         """By the total of the other cells, the most that these cells score: convex ones, all in one cell."""
         gains = [
-            self.kinds[kind].scores[: self.total + 1] - self.kinds[kind].scores[0] for kind in set(kinds)
+            self.classes[each].scores[: self.total + 1] - self.classes[each].scores[0]
+            for each in set(classes)
         ]
-        most = np.max(gains, axis=0) + sum(int(self.kinds[kind].scores[0]) for kind in kinds) + 2 * self.blur
+        most = (
+            np.max(gains, axis=0)
+            + sum(int(self.classes[each].scores[0]) for each in classes)
+            + 2 * self.rounding
+        )
         return np.append(np.minimum(most, self.threshold)[::-1], 0)
 
-    def half(self, kinds: list[int], others: list[int]) -> _Sums:
-        first = self.kinds[kinds[0]]
+    def half(self, classes: list[int], others: list[int]) -> _Sums:
+        """The law of one cell from each of `classes`, where the other half has one from each of `others`."""
+        first = self.classes[classes[0]]
         totals = np.arange(min(len(first.scores), self.total + 1))
-        still_open = first.scores[totals] + self._least(kinds[1:] + others)[totals] < self.threshold
+        still_open = first.scores[totals] + self._least(classes[1:] + others)[totals] < self.threshold
         kept = totals[still_open]
         sums = _Sums(
             kept, first.scores[kept], first.masses[kept], np.where(still_open, 0, first.masses[totals])
         )
-        for done in range(1, len(kinds)):
-            rest = kinds[done + 1 :] + others
+        for done in range(1, len(classes)):
+            rest = classes[done + 1 :] + others
             most = self._most(rest) if self.drops_hopeless else None
-            sums = self._add(sums, self.kinds[kinds[done]], self._least(rest), most, len(kinds) - 1 - done)
+            sums = self._add(
+                sums, self.classes[classes[done]], self._least(rest), most, len(classes) - 1 - done
+            )
         return sums
 
     def _add(self, sums: _Sums, cell: _Cell, least: Ints, most: Ints | None, to_come: int) -> _Sums:
+        """The law with one more cell. `least` and `most` bound what the remaining cells will score."""
         index = _Index(sums, self.bits)
         width = len(cell.scores)
         if width * max(len(index.totals) / 4, len(sums.beyond) / 200) > self.states:
@@ -138,7 +151,9 @@ class _Enumeration:
         rows = np.arange(len(index.totals))[:, None]
         totals = np.minimum(index.totals[:, None] + np.arange(width), self.total + 1)
         ranks = index.rank(rows, self.threshold - cell.scores - least[totals])
-        firsts = 0 * ranks if most is None else index.rank(rows, self.threshold - cell.scores - most[totals])
+        firsts = np.zeros_like(ranks)
+        if most is not None:
+            firsts = index.rank(rows, self.threshold - cell.scores - most[totals])
         lengths = np.maximum(ranks - firsts, 0)
         size = int(lengths.sum())
         if size * (1.5 ** min(to_come, 4) if size > 4 * len(index.keys) else 1) > self.states:
@@ -182,7 +197,7 @@ class _Enumeration:
 def _log_pair_tail(table: ScoreTable, upper: bool) -> float:
     """Two cells, in logs throughout."""
     last = table.starts[-1]
-    firsts = np.arange(last or len(table.counts))
+    firsts = np.arange(last if last > 0 else len(table.counts))  # Two equal cells share one class.
     seconds = last + table.total - table.counts[firsts] - table.counts[last]
     listed = (seconds >= last) & (seconds < len(table.counts))
     firsts, seconds = firsts[listed], seconds[listed]
@@ -203,20 +218,21 @@ def enumerate_tail(table: ScoreTable, states: float, *, upper: bool) -> tuple[fl
         raise OutOfWork
     if job.total < 0 or (job.threshold == 0 and not upper):
         return -math.inf, -math.inf
-    job.threshold += -job.blur if upper else job.blur
+    job.threshold += -job.rounding if upper else job.rounding
     job.threshold = max(job.threshold, 0)
     # Dealing the cells out in order of width balances the halves.
-    widths = [len(cell.scores) for cell in job.kinds]
-    cells = [kind for kind in np.argsort(widths).tolist()[::-1] for _ in range(int(table.copies[kind]))]
-    first = [kind for place, kind in enumerate(cells) if place % 4 in (0, 3)][::-1]
-    second = [kind for place, kind in enumerate(cells) if place % 4 in (1, 2)][::-1]
+    widths = [len(cell.scores) for cell in job.classes]
+    cells = [each for each in np.argsort(widths).tolist()[::-1] for _ in range(int(table.copies[each]))]
+    first = [each for place, each in enumerate(cells) if place % 4 in (0, 3)][::-1]
+    second = [each for place, each in enumerate(cells) if place % 4 in (1, 2)][::-1]
     if len(first) > len(second):
         first, second = second, first
     right = job.half(second, first)
     left = right if first == second else job.half(first, second)
-    safe = table.copies @ table.per_class(np.minimum, table.log_masses) > -700
     log_tail = log_or_floor(job.meet(left, right, upper)) - table.log_total_mass
-    return log_tail, -math.inf if safe else _LOG_UNDERFLOW
+    if table.copies @ table.per_class(np.minimum, table.log_masses) > -700:  # No product can underflow.
+        return log_tail, -math.inf
+    return log_tail, _LOG_UNDERFLOW - table.log_total_mass
 
 
 def states_allowed(table: ScoreTable, patience: float) -> float:
@@ -229,8 +245,10 @@ def states_allowed(table: ScoreTable, patience: float) -> float:
     samples = table.total - table.copies @ table.counts[table.starts]  # beyond each cell's least listed count
     if _DOZEN < cells <= _MOST_CELLS_FOR_A_HANDFUL and samples <= _DOZEN:
         return _FEW_STATES
-    if cells > _MOST_CELLS or cells == 2:
-        return float(cells == 2)
+    if cells == 2:
+        return 1  # A pair is summed directly, so any allowance will do.
+    if cells > _MOST_CELLS:
+        return 0
     if cells <= _DIE_CELLS and samples <= _DIE_SAMPLES and patience >= PATIENCE:
         return _MANY_STATES
     masses = np.exp(table.log_masses)

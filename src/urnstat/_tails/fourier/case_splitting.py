@@ -15,7 +15,7 @@ from urnstat._tails.bracket import log_add
 from urnstat._tails.budget import OutOfWork
 from urnstat._tails.fourier.inversion import Inversion
 from urnstat._tails.score_table import ScoreTable
-from urnstat._tails.tilt import Event, Tilt
+from urnstat._tails.tilt import COUNT_VARIANCE, MEAN_COUNT, SCORE_VARIANCE, Event, Tilt
 
 _LOG_WIDTHS = -6.5, -0.5
 """The logs of the least and the greatest relative width that one case aims at first."""
@@ -23,8 +23,8 @@ _ERROR_PART, _PRECISE_ERROR_PART, _LEAST_LOG_ERROR = 0.06, 1e-5, -40
 """The part of the width that each error of the grid may take. Rounding hides any below the last."""
 _RESOLUTION_PART, _SHRINK_MARGIN = 0.68, 0.8
 """The part of the width that the envelopes' gap may take, and a margin when it is aimed at again."""
-_LOG_SHRINKS = -2, -0.3
-"""A round makes the resolution at most and, from the third on, at least so much finer, in logs."""
+_LOG_DEEPEST_SHRINK, _LOG_MILDEST_SHRINK = -2, -0.3
+"""How far one round may shrink the resolution, and how far it must from the third round on."""
 _EXACT_PERIOD = 1e4
 """A lattice with a shorter period is cheap to resolve exactly."""
 _DOMINANT_VARIANCE, _DOMINANT_PART = 4, 0.7
@@ -34,6 +34,7 @@ _VALLEY, _DEEP_VALLEY = 0.1, 1e-3
 _HARD, _FAR = -8, -12
 """Below these log bounds, humps and rare overfull cells are likely to spoil an inversion."""
 _TOP_OF_TABLE = 0.8
+"""Heights above this part of the greatest are the top of a table."""
 _NEGLIGIBLE, _NOT_WORTH_WORK = 8, 4
 """A case so far below its allowance, in logs, gets no better tilt, or no more inversion."""
 _NOISY = 0.5
@@ -43,10 +44,11 @@ _LEAST_LOG_SHARE = -27
 _PROGRESS, _MOST_ROUNDS = 0.1, 3
 """A round stalls if it gains less in the log of the width. After so many stalls or grids, a case is split."""
 _WIDE_TABLE_WORK = 1e6
+"""A table counts as wide if one tilt of it costs more than this."""
 
 
 class _Case:
-    """The part of the event in which the highest level, a score less its class's least, is above `floor`."""
+    """The part of the event where the greatest height, a score less its class's least, is above `floor`."""
 
     def __init__(self, tilt: Tilt, floor: float, splittable: bool) -> None:
         self.tilt, self.floor, self.splittable = tilt, floor, splittable
@@ -54,9 +56,10 @@ class _Case:
         self.inversion: Inversion | None = None
         self.rounds = self.stalls = 0
         self.log_share = tilt.log_share
-        self.polished = self.exhausted = False
+        self.tilt_is_final = self.exhausted = False
         """Whether no further search for a tilt would help, and whether no further inversion would."""
         self.settled = tilt.theta == 0
+        """Whether nothing more can be done for this case."""
 
     @property
     def log_guess(self) -> float:
@@ -75,8 +78,8 @@ class _Case:
             self.inversion = Inversion(tilt, max(self.log_share + math.log(error), _LEAST_LOG_ERROR))
             resolution = _RESOLUTION_PART * width / tilt.hazard
         else:
-            log_shrink = min(log_allowance - self.log_width, _LOG_SHRINKS[1] * (self.rounds > 1))
-            shrink = _SHRINK_MARGIN * math.exp(max(log_shrink, _LOG_SHRINKS[0]))
+            log_shrink = min(log_allowance - self.log_width, _LOG_MILDEST_SHRINK if self.rounds > 1 else 0)
+            shrink = _SHRINK_MARGIN * math.exp(max(log_shrink, _LOG_DEEPEST_SHRINK))
             resolution = self.inversion.resolution * shrink
         if precise and self.inversion.period < _EXACT_PERIOD:
             resolution = 1
@@ -91,16 +94,16 @@ class _Case:
         event = Event(table, self.tilt.event.budget, large)
         return _Case(event.saddle(negligible, self.tilt), floor, self.splittable)
 
-    def by_level(self, negligible: float) -> list["_Case"]:
-        """Two cases that make up this one, or none if it has a single level."""
+    def by_height(self, negligible: float) -> list["_Case"]:
+        """Two cases that make up this one, or none if it has a single height."""
         event = self.tilt.event
-        levels = event.table.levels()
-        inside = levels[levels > self.floor]
+        heights = event.table.heights()
+        inside = heights[heights > self.floor]
         least, most = float(inside.min()), float(inside.max())
         if least == most:
             return []
         cut = min(max(((math.sqrt(least) + math.sqrt(most)) / 2) ** 2, least), math.nextafter(most, 0))
-        kept = levels <= cut
+        kept = heights <= cut
         large = None if event.large is None else event.large[kept]
         return [
             self._part(event.table.only(kept), large, self.floor, negligible),
@@ -110,47 +113,45 @@ class _Case:
     def by_dominant_cell(self, negligible: float) -> list["_Case"]:
         """Two cases, if the tilt has torn one cell into humps that the others cannot make up for."""
         table, moments = self.tilt.event.table, self.tilt.small.moments
-        cell = int(np.argmax(moments[2]))
-        variance, mine = moments[2, cell], table.owners == cell
-        dominant = variance >= max(_DOMINANT_VARIANCE, _DOMINANT_PART * self.tilt.moments[2])
+        cell = int(np.argmax(moments[COUNT_VARIANCE]))
+        variance, own = moments[COUNT_VARIANCE, cell], table.owners == cell
+        dominant = variance >= max(_DOMINANT_VARIANCE, _DOMINANT_PART * self.tilt.moments[COUNT_VARIANCE])
         if self.floor > -math.inf or table.copies[cell] > 1 or not dominant:
             return []
-        below = table.counts <= moments[0, cell]
+        below = table.counts <= moments[MEAN_COUNT, cell]
         weights = self.tilt.small.weights
         valley = _VALLEY if self.tilt.log_bound < _HARD or self.rounds else _DEEP_VALLEY
-        if weights[mine & below][-1] > valley * weights[mine].max():
+        if weights[own & below][-1] > valley * weights[own].max():
             return []
-        return [
-            self._part(table.only(side | ~mine), None, self.floor, negligible) for side in (below, ~below)
-        ]
+        return [self._part(table.only(side | ~own), None, self.floor, negligible) for side in (below, ~below)]
 
     @property
-    def condensed(self) -> bool:
+    def ruled_by_rare_cells(self) -> bool:
         """Whether the tilt owes its spread to rare cells at the very top of the table."""
         if self.floor > -math.inf:
             return False
         table = self.tilt.event.table
-        levels = table.levels()
-        top = levels > _TOP_OF_TABLE * levels.max()
+        heights = table.heights()
+        top = heights > _TOP_OF_TABLE * heights.max()
         expected = table.copies[table.owners[top]] * self.tilt.small.weights[top]
         return bool(
-            levels.max() > 2 / self.tilt.theta
-            and expected @ levels[top] ** 2 > _DOMINANT_PART * self.tilt.moments[4]
+            heights.max() > 2 / self.tilt.theta
+            and expected @ heights[top] ** 2 > _DOMINANT_PART * self.tilt.moments[SCORE_VARIANCE]
         )
 
     def improve(self, log_allowance: float, precise: bool) -> list["_Case"]:
         """One more step of work. Returns the cases that now stand for this one."""
         inversion, tilt = self.inversion, self.tilt
-        if not (tilt.converged or self.polished):
+        if not (tilt.converged or self.tilt_is_final):
             # The search for a tilt stopped when this case seemed not to matter.
             case = _Case(tilt.event.saddle(log_allowance - _NEGLIGIBLE, tilt), self.floor, self.splittable)
-            case.polished = case.log_high > log_allowance - _NEGLIGIBLE
+            case.tilt_is_final = case.log_high > log_allowance - _NEGLIGIBLE
             return [case]
         if self.splittable and (halves := self.by_dominant_cell(log_allowance - _NEGLIGIBLE)):
             return halves
         split = self.exhausted
         if inversion is None:
-            split |= tilt.log_bound < _FAR and self.condensed
+            split |= tilt.log_bound < _FAR and self.ruled_by_rare_cells
         elif inversion.exact or inversion.noise > _NOISY:
             # The event is a smaller share of its bound than was guessed, so the grid's errors swamp it.
             known = self.log_low > self.log_high - 1
@@ -160,7 +161,7 @@ class _Case:
         else:
             split |= self.rounds >= 2 and inversion.sums.spectrum.jump > tilt.spread / 2
             self.exhausted |= self.stalls >= _MOST_ROUNDS
-        if split and self.splittable and (halves := self.by_level(log_allowance - _NEGLIGIBLE)):
+        if split and self.splittable and (halves := self.by_height(log_allowance - _NEGLIGIBLE)):
             return halves
         if self.exhausted:
             self.settled = True
@@ -170,7 +171,9 @@ class _Case:
         except OutOfWork:
             self.exhausted = True
             # If a wide table was too costly from the start, its parts would be no cheaper.
-            self.settled = self.rounds == 0 and not self.condensed and tilt.event.work > _WIDE_TABLE_WORK
+            self.settled = (
+                self.rounds == 0 and not self.ruled_by_rare_cells and tilt.event.work > _WIDE_TABLE_WORK
+            )
         return [self]
 
 

@@ -1,4 +1,8 @@
-"""The joint characteristic function of the total and the sum of scores under a tilt."""
+"""The joint characteristic function of the total and the sum of scores under a tilt.
+
+The cells are independent, so it is the product of their own functions. Each of those is held as its
+difference from 1, so that a power such as 2^64 of a nearly empty cell keeps its digits.
+"""
 
 import math
 from collections.abc import Iterator
@@ -18,7 +22,7 @@ _NEAR_ZERO = -0.99
 """Below this, a squared modulus less 1 has lost the digits that its log needs."""
 _MOST_SQUARED = 1024
 """Higher powers are taken through logs, since repeated squaring would magnify rounding."""
-_FEW_CELLS = 16
+_MOST_MULTIPLIED = 16
 """So many cells are multiplied out one by one, which is quicker than logs and rounds no worse."""
 _ONE_BLOCK = 2000
 """Up to so many entries, padding all classes to one width costs less than a second block."""
@@ -76,13 +80,16 @@ def _log_product(changes: Complexes, copies: Floats) -> Complexes:
 
 
 def _product(changes: Complexes, copies: Floats) -> Complexes:
+    """That product itself: by repeated squaring, by plain multiplication, or else through logs."""
     if len(copies) == 1 and copies[0] < _MOST_SQUARED:
         power, base = int(copies[0]), 1 + changes[:, 0]
         result = base
-        for bit in bin(power)[3:]:
+        for bit in f"{power:b}"[1:]:
             result = result * result * base if bit == "1" else result * result
         return result
-    return np.prod(1 + changes, axis=1) if copies.max() == 1 else np.exp(_log_product(changes, copies))
+    if copies.max() == 1:
+        return np.prod(1 + changes, axis=1)
+    return np.exp(_log_product(changes, copies))
 
 
 class Spectrum:
@@ -95,7 +102,7 @@ class Spectrum:
         table, law = tilt.event.table, tilt.small
         self.budget, self.size, self.step = tilt.event.budget, size, step
         self.budget.spend(3 * tilt.event.work)
-        self.copies, self.shares = table.copies, tilt.shares
+        self.copies, self.large_chances = table.copies, tilt.large_chances
         owners, weights = table.owners, law.weights
         peaks = np.flatnonzero(weights == table.per_class(np.maximum, weights)[owners])
         peaks = peaks[np.searchsorted(peaks, table.starts)]
@@ -106,24 +113,27 @@ class Spectrum:
 
         expected = table.copies[owners] * weights
         large = None
-        if tilt.large is not None and tilt.shares is not None:
-            self.any_large = -math.expm1(float(table.copies @ np.log1p(-np.minimum(tilt.shares, 1 - 1e-16))))
+        if tilt.large is not None and tilt.large_chances is not None:
+            self.any_large = -math.expm1(
+                float(table.copies @ np.log1p(-np.minimum(tilt.large_chances, 1 - 1e-16)))
+            )
             large = tilt.large.weights
-            expected = expected + (table.copies * tilt.shares / self.any_large)[owners] * large
+            expected = expected + (table.copies * tilt.large_chances / self.any_large)[owners] * large
         kept = expected > negligible / len(weights)
         kept[peaks] = True
         self.dropped = float(expected[~kept].sum())
         others = weights.copy()
         others[peaks] = 0
-        moving = table.per_class(np.add, others)
-        self.activity = float(table.copies @ moving), abs(self.threshold) + float(expected @ np.abs(scores))
-        """Rounding errors in a value scale with the first of these, plus v times the second."""
+        off_peak = table.per_class(np.add, others)
+        self.cells_off_peak = float(table.copies @ off_peak)
+        self.size_of_sum = abs(self.threshold) + float(expected @ np.abs(scores))
+        """Rounding errors in a value scale with `cells_off_peak` plus v times `size_of_sum`."""
         centred = scores - table.per_class(np.add, weights * scores)[owners]
         self.jump = math.sqrt(float(expected @ centred**4) / max(float(expected @ centred**2), 1e-300))
         """The size of the single moves that make up the variance of the sum."""
         self.entries = int(kept.sum())
-        self.tilt, self.counts, self.scores, self.moving = tilt, counts, centred, moving
-        others[peaks] = -moving
+        self.tilt, self.counts, self.scores, self.off_peak = tilt, counts, centred, off_peak
+        others[peaks] = -off_peak
         self.blocks = list(self._blocks(owners[kept], counts[kept], scores[kept], others[kept], large, kept))
 
     def _blocks(
@@ -136,13 +146,13 @@ class Spectrum:
             kinds = np.log2(np.maximum(highs - lows, 4)).astype(np.int64)
         for kind in sorted(set(kinds.tolist())):
             classes = np.flatnonzero(kinds == kind)
-            mine = kinds[owners] == kind
+            own = kinds[owners] == kind
             left = -int(lows[classes].min())
             layers = np.zeros((3, len(classes), left + int(highs[classes].max()) + 1))
-            places = np.searchsorted(classes, owners[mine]), counts[mine] + left
-            layers[0][places], layers[1][places] = scores[mine], weights[mine]
+            places = np.searchsorted(classes, owners[own]), counts[own] + left
+            layers[0][places], layers[1][places] = scores[own], weights[own]
             if large is not None:
-                layers[2][places] = large[kept][mine]
+                layers[2][places] = large[kept][own]
             yield PaddedClasses(classes, left, layers[0], layers[1], None if large is None else layers[2])
 
     def transforms(
@@ -156,13 +166,14 @@ class Spectrum:
         stride = math.gcd(int(np.gcd.reduce(us)), self.size)
         length = self.size // stride
         turns = np.exp(2j * np.pi / self.size * us)
-        overlap = int(wanted is not None and ks.step > 1)
+        overlap = 1 if wanted is not None and ks.step > 1 else 0
         for block in blocks:
-            members = (
-                np.arange(len(block.classes)) if wanted is None else np.flatnonzero(wanted[block.classes])
-            )
+            members = np.arange(len(block.classes))
+            if wanted is not None:
+                members = members[wanted[block.classes]]
             if len(members) == 0:
                 continue
+            # A few values of u are quicker by a matrix product, and many by a fast Fourier transform.
             width = block.weights.shape[1]
             fft_work, product_work = _FFT_WORK * length + width, _PRODUCT_WORK * width * len(us)
             by_fft = fft_work < product_work + _TERM_WORK * width * len(us) / (len(members) * len(ks))
@@ -203,35 +214,37 @@ class Spectrum:
         if self.size > _MOST_HELD and len(us) > 1 and widest * len(us) > _MOST_HELD:
             first, second = (self.sums(half, ks) for half in np.array_split(us, 2))
             return first[0] + second[0], first[1] + second[1]
-        if self.shares is None:
+        if self.large_chances is None:
             values = np.ones((len(ks), len(us)), dtype=complex)
             for classes, part, small, _ in self.transforms(us, ks, self.blocks):
                 values[part] *= _product(small, self.copies[classes])
+        elif self.copies.sum() <= _MOST_MULTIPLIED:
+            values = self._by_cell(us, ks, self.large_chances) / self.any_large
         else:
-            some_large = self._by_cell if self.copies.sum() <= _FEW_CELLS else self._by_logs
-            values = some_large(us, ks, self.shares) / self.any_large
+            values = self._by_logs(us, ks, self.large_chances) / self.any_large
         totals = values @ np.exp(-2j * np.pi / self.size * (us * (self.total % self.size) % self.size))
         phases = np.arange(ks.start, ks.stop) * (self.step * self.threshold)
         return totals * np.exp(-1j * phases), np.abs(values).sum(axis=1)
 
-    def _by_cell(self, us: Ints, ks: range, shares: Floats) -> Complexes:
+    def _by_cell(self, us: Ints, ks: range, large_chances: Floats) -> Complexes:
         """The part of the function in which some cell is large, with one cell added at a time."""
         some, none = np.zeros((len(ks), len(us)), dtype=complex), np.ones((len(ks), len(us)), dtype=complex)
         for classes, part, small, large in self.transforms(us, ks, self.blocks):
             assert large is not None
             for at, each in enumerate(classes):
-                if_small, if_large = (1 - shares[each]) * (1 + small[:, at]), shares[each] * large[:, at]
+                if_small = (1 - large_chances[each]) * (1 + small[:, at])
+                if_large = large_chances[each] * large[:, at]
                 for _ in range(int(self.copies[each])):
                     some[part] = some[part] * (if_small + if_large) + none[part] * if_large
                     none[part] *= if_small
         return some
 
-    def _by_logs(self, us: Ints, ks: range, shares: Floats) -> Complexes:
+    def _by_logs(self, us: Ints, ks: range, large_chances: Floats) -> Complexes:
         """The same, as the whole function less the part in which no cell is large."""
         log_all, log_none = np.zeros((2, len(ks), len(us)), dtype=complex)
         for classes, part, small, large in self.transforms(us, ks, self.blocks):
             assert large is not None
-            own, copies = shares[classes, None], self.copies[classes]
+            own, copies = large_chances[classes, None], self.copies[classes]
             either = (1 - own) * small + own * (large - 1) + 1e-100j
             log_all[part] += _log_product(either, copies)
             log_none[part] += _log_product(-own * large / (1 + either), copies)

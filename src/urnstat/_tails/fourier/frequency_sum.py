@@ -13,7 +13,9 @@ from urnstat._arrays import Complexes, Floats, Ints
 from urnstat._tails.fourier.characteristic_function import Spectrum
 from urnstat._tails.fourier.modulus_bounds import ModulusBounds
 
-_LEVEL_NODES = 96
+_SUMS, _MODULI, _SKIPPED = range(3)
+"""The rows of `found`: by k, the sum of the function, that of its modulus, and a bound on what is skipped."""
+_FEWEST_BOXES = 96
 """The fewest boxes worth a round of bounding."""
 _BATCH = 1 << 20
 """About how many numbers one step handles, so that a budget that runs out loses little."""
@@ -29,7 +31,7 @@ _BULGE_PER_CELL, _SPARED_BULGE, _MOST_BULGE = 0.01, 0.04, 0.4
 """The more well-filled cells, the more each may rise between the rows that are bounded."""
 _CHEAP_NODES = 20_000
 """So many nodes, counted for each class, are quicker to sum than to bound."""
-_HOPE_MARGIN = 1.2
+_BOUNDING_MARGIN = 1.2
 """Boxes are bounded only if their log bound could be this multiple of the floor."""
 _MANY_COLUMNS = 64
 """Past so many, it pays to rule out the far ones all at once."""
@@ -56,29 +58,33 @@ class FrequencySum:
         self._reached = done
         try:
             for ks in self._unscreened(found, range(done, limit)):
-                u_stride, k_stride = spectrum.size & -spectrum.size, 1 << len(ks).bit_length()
+                # The first boxes are as large as can be, with sides that are powers of 2.
+                u_stride = spectrum.size & -spectrum.size  # the greatest that divides the size
+                k_stride = 1 << len(ks).bit_length()
                 self._search(found, np.arange(0, spectrum.size, u_stride), u_stride, ks[::k_stride])
             self._reached = limit
         finally:
             found = found[:, done : self._reached] / spectrum.size
-            self.means = np.concatenate([self.means, found[0]])
-            self.moduli = np.concatenate([self.moduli, found[1].real])
-            self.skipped = np.concatenate([self.skipped, found[2].real])
+            self.means = np.concatenate([self.means, found[_SUMS]])
+            self.moduli = np.concatenate([self.moduli, found[_MODULI].real])
+            self.skipped = np.concatenate([self.skipped, found[_SKIPPED].real])
 
     def _unscreened(self, found: Complexes, ks: range) -> Iterator[range]:
         """The runs of `ks` whose rows are not small as a whole. Only well-filled cells can show that."""
         spectrum = self.spectrum
         filled = self.bounds.deficits > _FILLED_DEFICIT
+        filled_cells = spectrum.copies @ filled
         worthwhile = (
-            len(ks) * spectrum.size * len(filled) > _SCREENED_NODES
-            and spectrum.copies @ filled > _SCREENED_CELLS
+            spectrum.large_chances is None
+            and len(filled) <= _MOST_SCREENED_CLASSES
+            and len(ks) * spectrum.size * len(filled) > _SCREENED_NODES
+            and filled_cells > max(_SCREENED_CELLS, _FILLED_PART * spectrum.copies.sum())
         )
-        worthwhile &= spectrum.copies @ filled > _FILLED_PART * spectrum.copies.sum()
-        if spectrum.shares is not None or not worthwhile or len(filled) > _MOST_SCREENED_CLASSES:
+        if not worthwhile:
             yield ks
             return
         typical = float(np.median(self.bounds.score_variances[filled]))
-        bulge = min(_BULGE_PER_CELL * float(spectrum.copies @ filled) - _SPARED_BULGE, _MOST_BULGE)
+        bulge = min(_BULGE_PER_CELL * float(filled_cells) - _SPARED_BULGE, _MOST_BULGE)
         stride = max(1, int(math.sqrt(8 * bulge / max(typical, 1e-300)) / spectrum.step))
         stride, begin = min(stride, len(ks)), ks.start
         span = stride * max(8, min(_BATCH // spectrum.entries, 64))
@@ -90,7 +96,7 @@ class FrequencySum:
                     if begin < k:
                         yield range(begin, k)
                     begin = self._reached = min(k + stride, ks.stop)
-                    found[2, k:begin] = spectrum.size * math.exp(log_bound)
+                    found[_SKIPPED, k:begin] = spectrum.size * math.exp(log_bound)
             if part.stop - begin >= 4 * span:
                 yield range(begin, part.stop)
                 begin = part.stop
@@ -104,14 +110,14 @@ class FrequencySum:
         span = ks.stop - ks.start
         nodes = boxes * u_stride * span
         cheap = _CHEAP_NODES / (len(copies) + 1)
-        if nodes < max(4 * _LEVEL_NODES, cheap):
+        if nodes < max(4 * _FEWEST_BOXES, cheap):
             return 1, 1
         new_u, new_k, halvings = u_stride, ks.step, 0
         while new_u * new_k > 4:
             u_bulges, v_bulges = self.bounds.bulges(new_u, new_k)
-            hope = copies @ np.log1p(np.clip(u_bulges + v_bulges - deficits, -0.999, 0))
-            enough = nodes / (new_u * new_k) >= max(_LEVEL_NODES, cheap / 8)
-            if halvings >= 2 and enough and hope < _HOPE_MARGIN * self.log_floor:
+            best_log_bound = copies @ np.log1p(np.clip(u_bulges + v_bulges - deficits, -0.999, 0))
+            enough = nodes / (new_u * new_k) >= max(_FEWEST_BOXES, cheap / 8)
+            if halvings >= 2 and enough and best_log_bound < _BOUNDING_MARGIN * self.log_floor:
                 return new_u, new_k
             losses = [
                 copies @ np.minimum(bulges, deficits + 1e-9 * bulges) for bulges in (u_bulges, v_bulges)
@@ -136,23 +142,26 @@ class FrequencySum:
             if len(us) > _MANY_COLUMNS:
                 reach, log_bound = self.bounds.reach(part.stop, self.log_floor)
                 near = us[(us < reach) | (us + new_u > spectrum.size - reach)]
-                found[2, part.start : part.stop] += (len(us) - len(near)) * new_u * math.exp(log_bound)
+                found[_SKIPPED, part.start : part.stop] += (len(us) - len(near)) * new_u * math.exp(log_bound)
             if len(near) and new_u * new_k == 1:
-                found[:2, part.start : part.stop] += spectrum.sums(near, part)
+                sums, moduli = spectrum.sums(near, part)
+                found[_SUMS, part.start : part.stop] += sums
+                found[_MODULI, part.start : part.stop] += moduli
             elif len(near):
                 self._prune(found, near, new_u, part)
             self._reached = part.stop
 
     def _prune(self, found: Complexes, us: Ints, u_stride: int, ks: range) -> None:
+        """Charges the boxes whose bounds are below the floor as skipped, and searches the others."""
         logs = self.bounds.log_bounds(us, u_stride, ks)
-        alive = logs > self.log_floor
-        edges = np.flatnonzero(np.diff(alive.any(axis=1), prepend=False, append=False)).tolist()
+        too_large = logs > self.log_floor
+        edges = np.flatnonzero(np.diff(too_large.any(axis=1), prepend=False, append=False)).tolist()
         peaks = []
         for first, last in zip(edges[::2], edges[1::2], strict=True):
-            columns = alive[first:last].any(axis=0)
+            columns = too_large[first:last].any(axis=0)
             logs[first:last, columns] = -np.inf
             peaks.append((us[columns], range(ks[first], min(ks.start + last * ks.step, ks.stop), ks.step)))
         skipped = u_stride * np.exp(logs).sum(axis=1)
-        found[2, ks.start : ks.stop] += np.repeat(skipped, ks.step)[: ks.stop - ks.start]
+        found[_SKIPPED, ks.start : ks.stop] += np.repeat(skipped, ks.step)[: ks.stop - ks.start]
         for starts, rows in peaks:
             self._search(found, starts, u_stride, rows)

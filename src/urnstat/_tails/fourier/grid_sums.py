@@ -12,7 +12,7 @@ import numpy as np
 from urnstat._arrays import Complexes, Floats, Ints
 from urnstat._tails.fourier.characteristic_function import folded, progression
 
-_WITNESSES = 16
+_BOUNDING_KINDS = 16
 """So many kinds of cell, the commonest, bound the whole product. Every other factor is at most 1."""
 _BULGE = 0.05
 """Boxes are sized so that along each axis a typical factor can rise this far above its corners."""
@@ -75,18 +75,19 @@ def _box_bounds(laws: CellLaws, rows: int, columns: int) -> tuple[Floats, int]:
     starts = np.flatnonzero(np.diff(laws.kinds[order], prepend=-1))
     common = np.minimum.reduceat(laws.weights[order], starts)
     copies, masses = np.add.reduceat(laws.copies[order], starts), common.sum(axis=1)
-    chosen = np.argsort(copies * (common.max(axis=1) - masses))[:_WITNESSES]
+    chosen = np.argsort(copies * (common.max(axis=1) - masses))[:_BOUNDING_KINDS]
     common, copies, masses = common[chosen], copies[chosen], masses[chosen]
     angles = laws.angles[order[starts[chosen]]]
 
-    axes = np.array([np.arange(common.shape[1]) + 0 * angles, angles])
+    axes = np.array(np.broadcast_arrays(np.arange(common.shape[1]), angles))
     centres = (axes * common).sum(axis=2, keepdims=True) / (masses[:, None] + _ROUNDING)
     variances = (np.square(axes - centres) * common).sum(axis=2)
     across, along = np.sqrt(8 * _BULGE / (variances @ copies / copies.sum() + _ROUNDING)).tolist()
-    corners, height = min(8 * math.ceil(2 * math.pi / across / 8), columns), min(max(int(along), 1), rows)
+    corners = min(8 * math.ceil(2 * math.pi / across / 8), columns)
+    height = min(max(int(along), 1), rows)
     bulges = (variances[0] * (2 * math.pi / corners) ** 2 + variances[1] * height**2) / 8
 
-    moduli = np.abs(_transforms(common, height * angles, -(-rows // height) + 1, corners))
+    moduli = np.abs(_transforms(common, height * angles, math.ceil(rows / height) + 1, corners))
     moduli = np.maximum(moduli[1:], moduli[:-1])
     moduli = np.maximum(moduli, np.roll(moduli, -1, axis=2))
     moduli += (bulges + 1 - masses + _ROUNDING)[:, None]

@@ -15,7 +15,7 @@ from urnstat._tails.bracket import log_or_floor
 from urnstat._tails.budget import OutOfWork
 from urnstat._tails.fourier.characteristic_function import Spectrum
 from urnstat._tails.fourier.frequency_sum import FrequencySum
-from urnstat._tails.tilt import Tilt
+from urnstat._tails.tilt import COUNT_VARIANCE, Tilt
 
 _UPWARD_STEPS, _UPWARD_LIMITS = np.array([6, 2.5, 0.8]), np.array([8, 2, 0.3])
 """Further tilts of the sum to try, per standard deviation, and the most that each may be, over theta."""
@@ -23,13 +23,13 @@ _SIDEWAYS_STEPS = np.array([6, 0.8])
 """The same for the total. Large steps suit a normal law, and small ones a long tail."""
 _LOG_SPARE = 2
 """Each direction may wrap around exp(-_LOG_SPARE) of the allowed error. Four of them add up to about half."""
-_FEW_CELLS, _LARGE_GRID = 16, 3000
+_MOST_CELLS_FOR_MILDER, _LARGE_GRID = 16, 3000
 """On so few cells, and with so many nodes for each unit of the tail's decay, a milder tilt may pay."""
 _MILDER, _MOST_LOG_LOSS = 0.75, 3
 """That tilt's part of theta, and the most by which it may raise the log of Chernoff's bound."""
 
 
-def envelopes(frequencies: Floats, decay: float) -> tuple[Complexes, Complexes]:
+def envelope_transforms(frequencies: Floats, decay: float) -> tuple[Complexes, Complexes]:
     """Fourier transforms of the functions below and above exp(-decay x) [x >= 0].
 
     The frequencies lie from 0 to 1. Both functions match it and its slope at every integer but 0, where
@@ -48,7 +48,8 @@ def _periods(tilt: Tilt, log_error: float) -> tuple[float, int]:
     """
     ups = np.minimum(_UPWARD_STEPS / tilt.spread, tilt.theta * _UPWARD_LIMITS)
     down = min(tilt.theta, ups[0])
-    sideways = _SIDEWAYS_STEPS / math.sqrt(max(tilt.moments[2], 1.0))
+    sideways = _SIDEWAYS_STEPS / math.sqrt(max(tilt.moments[COUNT_VARIANCE], 1.0))
+    # The further tilts in order: the sum up (three) and down (one), then the total up (two) and down (two).
     thetas = np.concatenate([ups, [-down], np.zeros(4)])
     phis = np.concatenate([-tilt.slope * thetas[:4], sideways, -sideways])
     gains = tilt.event.log_scales(tilt.theta + thetas, tilt.phi + phis) - tilt.log_scale + 2 * tilt.rounding
@@ -57,14 +58,16 @@ def _periods(tilt: Tilt, log_error: float) -> tuple[float, int]:
     size = max(reach[4:6].min(), reach[6:].min(), 8)
     if not (size < 2**31 and period < 1e300):
         raise OutOfWork
+    # A size with three significant bits suits the fast Fourier transform, and can be halved often.
     grain = 1 << (int(size).bit_length() - 3)
-    return math.ceil(period) + 1 if tilt.event.table.whole else float(period), grain * math.ceil(size / grain)
+    period = math.ceil(period) + 1 if tilt.event.table.whole else float(period)
+    return period, grain * math.ceil(size / grain)
 
 
 def _cheapest_grid(tilt: Tilt, log_error: float) -> tuple[Tilt, float, float, int]:
     """A tilt, its allowed error and its periods. On few cells a milder tilt has shorter tails."""
     period, size = _periods(tilt, log_error)
-    if tilt.event.table.copies.sum() <= _FEW_CELLS and size * period * tilt.theta > _LARGE_GRID:
+    if tilt.event.table.copies.sum() <= _MOST_CELLS_FOR_MILDER and size * period * tilt.theta > _LARGE_GRID:
         milder = tilt.event.tilt(_MILDER * tilt.theta, tilt.phi + (1 - _MILDER) * tilt.theta * tilt.slope)
         loss = milder.log_scale - tilt.log_scale
         if 0 < loss < _MOST_LOG_LOSS:
@@ -113,18 +116,20 @@ class Inversion:
         below: Complexes | Floats
         above: Complexes | Floats
         if self.exact:
-            weights *= np.where(2 * ks < self.period, 1, 0.5 * (2 * ks == self.period))
+            # The node at half the period is its own mirror image, and those past it repeat earlier ones.
+            weights[2 * ks == self.period] /= 2
+            weights[2 * ks > self.period] = 0
             below = above = -1 / np.expm1(-tilt.theta - 2j * np.pi * frequencies)
         else:
-            below, above = envelopes(frequencies, tilt.theta * self.resolution)
+            below, above = envelope_transforms(frequencies, tilt.theta * self.resolution)
             # A whole-number sum reaches the threshold when it passes the number before. A real one is
             # counted below only when it is past any tie.
             shift = -1.0 if self.whole else 2 * table.slack
             below = below * np.exp(-shift * (tilt.theta + 1j * spectrum.step * ks))
         sizes = weights * np.maximum(np.abs(above), np.abs(below))
-        rounding = 4e-16 * (1000 + spectrum.activity[0] + spectrum.step * ks * spectrum.activity[1])
-        astray = self.error * 2 * math.exp(-_LOG_SPARE) + spectrum.dropped + 1e-14
-        error = float(sizes @ (sums.skipped + rounding * sums.moduli + astray))
+        rounding = 4e-16 * (1000 + spectrum.cells_off_peak + spectrum.step * ks * spectrum.size_of_sum)
+        aliased_or_dropped = self.error * 2 * math.exp(-_LOG_SPARE) + spectrum.dropped + 1e-14
+        error = float(sizes @ (sums.skipped + rounding * sums.moduli + aliased_or_dropped))
         wrapped = self.error / 2 * (math.exp(tilt.theta) if self.whole and not self.exact else 1)
         low = float((weights * below @ sums.means).real) - error - wrapped
         high = float((weights * above @ sums.means).real) + error

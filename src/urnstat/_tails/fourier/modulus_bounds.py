@@ -1,4 +1,8 @@
-"""Upper bounds on the modulus of a spectrum over whole regions of its grid."""
+"""Upper bounds on the modulus of a spectrum over whole regions of its grid.
+
+The modulus is the product of the cells' own, and each of those is at most 1. So bounds on some of the cells
+bound the whole, and a region with a negligible bound need not be summed.
+"""
 
 import math
 
@@ -11,6 +15,7 @@ from urnstat._tails.fourier.characteristic_function import (
     progression,
     square_deficit,
 )
+from urnstat._tails.tilt import COUNT_VARIANCE
 
 _TRIMMED_PART, _MOST_TRIMMED = 0.004, 0.2
 """Trimming the blocks may raise a log bound by this part of its depth, up to this much."""
@@ -39,21 +44,23 @@ class ModulusBounds:
         self.spectrum = spectrum
         table, law = spectrum.tilt.event.table, spectrum.tilt.small
         weights = law.weights
-        self.count_variances = np.maximum(law.moments[2], 0)
+        self.count_variances = np.maximum(law.moments[COUNT_VARIANCE], 0)
         self.score_variances = table.per_class(np.add, weights * spectrum.scores**2)
-        self.deficits = np.minimum(1 - np.sqrt(table.per_class(np.add, weights**2)) + 1e-16, spectrum.moving)
+        self.deficits = np.minimum(
+            1 - np.sqrt(table.per_class(np.add, weights**2)) + 1e-16, spectrum.off_peak
+        )
         """By class, about how far the modulus falls below 1 away from its peaks."""
 
         adjacent = (np.diff(table.owners) == 0) & (np.diff(table.counts) == 1)
         shared = np.append(np.minimum(weights[1:], weights[:-1]) * adjacent, 0)
         turns = shared * np.abs(np.diff(spectrum.scores, append=0))
-        self.variations = 2 * table.per_class(np.add, weights - shared), table.per_class(np.add, turns)
+        self.mass_variations = 2 * table.per_class(np.add, weights - shared)
+        self.phase_variations = table.per_class(np.add, turns)
         """By class, its terms vary in all by at most the first of these plus v times the second."""
 
         # Narrower blocks are good enough for bounds, once what they leave out is added back.
-        allowance = min(_MOST_TRIMMED, _TRIMMED_PART * float(spectrum.copies @ self.deficits)) / len(
-            spectrum.blocks
-        )
+        depth = float(spectrum.copies @ self.deficits)
+        allowance = min(_MOST_TRIMMED, _TRIMMED_PART * depth) / len(spectrum.blocks)
         self.cores: list[PaddedClasses] = []
         self.lost = np.zeros(len(spectrum.copies))
         for block in spectrum.blocks:
@@ -66,9 +73,9 @@ class ModulusBounds:
         Summing by parts, a class's function is at most its terms' variation over 2 sin(u / 2).
         """
         spectrum = self.spectrum
-        variations = self.variations[0] + k * spectrum.step * self.variations[1]
+        variations = self.mass_variations + k * spectrum.step * self.phase_variations
         useful = variations < 1
-        if spectrum.shares is not None or not useful.any():
+        if spectrum.large_chances is not None or not useful.any():
             return spectrum.size, 0.0
         indices = np.ceil(spectrum.size / 2 * _REACHES)
         ratios = variations[useful] / (2 * np.sin(np.pi * indices / spectrum.size))[:, None]
@@ -85,7 +92,7 @@ class ModulusBounds:
         spectrum = self.spectrum
         copies, logs = spectrum.copies.copy(), np.zeros(len(ks))
         for _ in range(2):
-            widest = int(np.argmax(self.count_variances * (copies > 0)))
+            widest = int(np.argmax(np.where(copies > 0, self.count_variances, 0)))
             copies[widest] -= 1
             entries = spectrum.tilt.event.table.owners == widest
             counts, weights = spectrum.counts[entries], spectrum.tilt.small.weights[entries]
@@ -102,9 +109,8 @@ class ModulusBounds:
                 first = block.weights[member] * np.exp(ks.start * phases)
                 first[block.left] += 1
                 spectra = np.fft.fft(progression(first, np.exp(ks.step * phases), len(ks) + 1), length)
-                peaks = (
-                    np.abs(spectra).max(axis=1) + self.count_variances[cell] * (2 * np.pi / length) ** 2 / 8
-                )
+                bulge = self.count_variances[cell] * (2 * np.pi / length) ** 2 / 8
+                peaks = np.abs(spectra).max(axis=1) + bulge
                 logs += copies[cell] * np.log(np.minimum(np.maximum(peaks[1:], peaks[:-1]) + extra[cell], 1))
         return logs
 
@@ -125,24 +131,28 @@ class ModulusBounds:
         bulges = u_bulges + v_bulges + self.lost
         corners = np.union1d(us, us + u_stride) if u_stride > 1 else us
         lefts = np.searchsorted(corners, us)
-        edge = int(ks.step > 1)
+        edge = 1 if ks.step > 1 else 0  # A box of several rows needs the corners of its far edge too.
         logs, log_none = np.zeros((2, len(ks), len(us)))
         nodes = range(ks.start, ks.start + (len(ks) + edge) * ks.step, ks.step)
         wanted = bulges < 2 * self.deficits
         for classes, part, small, _ in spectrum.transforms(corners, nodes, self.cores, wanted):
             squares = square_deficit(small)
-            squares = np.maximum(squares[1:], squares[:-1]) if edge else squares
+            if ks.step > 1:
+                squares = np.maximum(squares[1:], squares[:-1])
             if u_stride > 1:
                 squares = np.maximum(squares[..., 1:], squares[..., :-1])
-                squares = squares if len(us) == squares.shape[-1] else squares[..., lefts]
+                if squares.shape[-1] != len(us):
+                    squares = squares[..., lefts]
             deficits = np.minimum(squares / (1 + np.sqrt(1 + squares)) + bulges[classes, None], 0)
             boxes, copies = slice(part.start, part.stop - edge), spectrum.copies[classes]
-            if spectrum.shares is not None:
-                shares = spectrum.shares[classes, None]
-                deficits *= 1 - shares
-                log_none[boxes] += copies @ np.log1p(-np.minimum(shares / (1 + deficits), 1 - 1e-16))
+            if spectrum.large_chances is not None:
+                large_chances = spectrum.large_chances[classes, None]
+                deficits *= 1 - large_chances
+                log_none[boxes] += copies @ np.log1p(-np.minimum(large_chances / (1 + deficits), 1 - 1e-16))
             logs[boxes] += copies @ np.log1p(deficits)
-        if spectrum.shares is not None:
-            log_none += spectrum.copies[~wanted] @ np.log1p(-np.minimum(spectrum.shares[~wanted], 1 - 1e-16))
+        if spectrum.large_chances is not None:
+            log_none += spectrum.copies[~wanted] @ np.log1p(
+                -np.minimum(spectrum.large_chances[~wanted], 1 - 1e-16)
+            )
             logs += np.log(-np.expm1(log_none) / spectrum.any_large + 1e-300)
         return logs * (1 - 1e-9)

@@ -9,14 +9,14 @@ import math
 import numpy as np
 
 from urnstat._arrays import Floats, Ints
-from urnstat._tails.bounds.majorization import Groups
+from urnstat._tails.bounds.majorization import RateGroups
 from urnstat._tails.bracket import log_add
 from urnstat._tails.cells import Cells, Score
 from urnstat._tails.fourier.grid_sums import CellLaws, sums_near_peaks, whole_sums
-from urnstat._tails.fourier.inversion import envelopes
+from urnstat._tails.fourier.inversion import envelope_transforms
 from urnstat._tails.masses import log_pmf, log_total_mass, windows
 from urnstat._tails.question import UNREMARKABLE
-from urnstat._tails.score_table import HEADROOM, TIE
+from urnstat._tails.score_table import SCORE_CAP, TIE
 
 _MOST_CLASSES, _MOST_GROUPS = 64, 256
 _MOST_CELLS = 1000
@@ -61,7 +61,7 @@ def log_upper_bound(cells: Cells, score: Score, threshold: float, log_guess: flo
     if cells.copies.sum() > _MOST_CELLS or cells.total > _MOST_SAMPLES or log_guess < -_DEEPEST:
         return None
     if len(cells.copies) > _MOST_CLASSES and cells.trials is None:
-        groups = Groups(cells)
+        groups = RateGroups(cells)
         crowding = max(cells.copies.sum() / _GROUPED_CELLS, 1)
         slots = (_GROUPS_PER_ROOT * np.sqrt(crowding * groups.means)).astype(np.int64)
         cells = groups.spread(np.flatnonzero(np.diff(slots, prepend=-1) | np.diff(groups.rows, prepend=-1)))
@@ -85,8 +85,10 @@ def log_upper_bound(cells: Cells, score: Score, threshold: float, log_guess: flo
     if room <= slack:
         return 0.0
     whole = len(copies) == 1 and room % 1 == 0 and not (scores % 1).any()
-    room -= 0 if whole else slack
-    scores = np.minimum(scores - least[:, None], math.ceil(HEADROOM * room) if whole else HEADROOM * room)
+    if not whole:
+        room -= slack
+    cap = math.ceil(SCORE_CAP * room) if whole else SCORE_CAP * room
+    scores = np.minimum(scores - least[:, None], cap)
     total = cells.total - int(copies @ low)
 
     if (saddle := _saddle(logs, scores, copies, room, total)) is None:
@@ -97,6 +99,8 @@ def log_upper_bound(cells: Cells, score: Score, threshold: float, log_guess: flo
     log_estimate = min(log_chernoff - math.log(2 + 2.5 * theta * spread), 0)
     if not log_estimate > max(log_unlisted + 2, -_DEEPEST):
         return None
+
+    # The grid: its columns cover the total, and its rows the sum.
     depth = _GUARD - log_estimate
     reach = min(_TOTAL_DEVIATIONS * total_spread, math.sqrt(2 * depth * cells.total) + 2)
     columns = 8 * math.ceil(reach / 8 + 0.01)
@@ -113,8 +117,11 @@ def log_upper_bound(cells: Cells, score: Score, threshold: float, log_guess: flo
     if nodes > _MOST_NODES and not peaked:
         return None
     milder = hazard * depth / (depth + _GUARD)
-    theta, phi = milder, phi * min(milder / theta, 1) if theta else phi
+    if theta > 0:
+        phi *= min(milder / theta, 1)
+    theta = milder
 
+    # The tilted mean of the upper envelope, as a sum over that grid.
     weights, log_norms = _tilted(logs + theta * scores + phi * ranks)
     step = 2 * math.pi / (rows * spacing)
     laws = CellLaws(weights, step * scores, copies, cells.rows if shared else np.arange(len(copies)), total)
@@ -127,7 +134,7 @@ def log_upper_bound(cells: Cells, score: Score, threshold: float, log_guess: flo
     else:
         return None
     ks = np.arange(rows)
-    envelope = envelopes(ks / rows, theta * spacing)[1]
+    _, envelope = envelope_transforms(ks / rows, theta * spacing)
     terms = (envelope * np.exp(-1j * step * room * ks) * on_total).real + np.abs(envelope) * skipped
     mean = (2 * terms.sum() - terms[0]) / rows + _ROUNDING
     log_bound = min(log_add(math.log(mean) + log_scale + _ROUNDING, log_unlisted), 0.0)

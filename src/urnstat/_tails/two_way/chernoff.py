@@ -42,13 +42,14 @@ def _bound(statistic: TableStatistic, threshold: float, depth: float) -> float:
     forced = copies.ravel() - free
     expected = np.outer(rows, columns / statistic.total).reshape(-1, 1)
     highest = np.ceil(expected + depth / 3 + np.sqrt(depth * (depth / 9 + 2 * expected)))
-    counts = _listed_counts(
-        expected, np.minimum(np.minimum.outer(rows, columns).reshape(-1, 1), highest), points
-    )
+    possible = np.minimum.outer(rows, columns).reshape(-1, 1)
+    counts = _listed_counts(expected, np.minimum(possible, highest), points)
     scores, log_masses = statistic.centred_score(counts, expected), log_poisson(counts, expected)
     # Between listed counts a tilted mass is greatest at an end, but for Stirling's factor, which only falls.
     widths = np.diff(counts, append=counts[:, -1:] + 1)
-    rises = -np.diff(log_masses + deviance(counts, expected)) * (statistic.name != "probability")
+    rises: Floats | float = 0.0
+    if statistic.name != "probability":
+        rises = -np.diff(log_masses + deviance(counts, expected))
     following = np.where(widths[:, :-1] > 1, log_masses[:, 1:] + rises, -np.inf)
     margins = np.concatenate([statistic.rows, statistic.columns, [statistic.total]])
     logs = log_poisson(margins, margins.astype(float))
@@ -67,8 +68,10 @@ def _bound(statistic: TableStatistic, threshold: float, depth: float) -> float:
     low, high = 0.0, math.log(2 + abs(threshold))
     for _ in range(_BISECTIONS):
         middle = (low + high) / 2
-        rising = bound(-math.expm1(-middle * 1.001)) > bound(-math.expm1(-middle))
-        low, high = (low, middle) if rising else (middle, high)
+        if bound(-math.expm1(-middle * 1.001)) > bound(-math.expm1(-middle)):
+            high = middle
+        else:
+            low = middle
     return min(bound(-math.expm1(-low)), 0.0)
 
 

@@ -17,7 +17,7 @@ from urnstat._tails.bracket import Bracket, log_or_floor
 from urnstat._tails.two_way import tilted
 from urnstat._tails.two_way.statistic import TableStatistic, log_factorials
 
-_FEW_CELLS, _MANY_CELLS, _MOST_CELLS = 200, 2500, 10_000
+_MOST_WEIGHTED, _MOST_WEIGHTED_IF_FILLED, _MOST_AFFORDED = 200, 2500, 10_000
 """Free cells up to which weights pay in any table, pay in a well-filled one, and can be afforded at all."""
 _TILTED_MEAN, _FEWEST_TILTED = 4, 10_000
 """Tilted tables pay where cells average under this count, if so many of them can be drawn."""
@@ -31,7 +31,8 @@ _PATEFIELD_PRICE = 2.5
 """How many times as long a cell takes by the method that suits full tables."""
 _MOST_TABLES = 500_000
 _STANDARD_ERRORS = 4
-_DEPTHS = np.array([2.0, 3.7, 5.3, 6.8])
+"""The margin on each side of an estimate."""
+_NORMAL_SCORES = np.array([2.0, 3.7, 5.3, 6.8])
 """Besides the null law, wider ones are drawn from, whose typical tables have these normal scores."""
 _SMALL_MEAN, _SMALL_COUNTS = 12, 64
 """A count whose mean is below the first comes from a list, and passes its end with a chance under 1e-23."""
@@ -49,11 +50,12 @@ def bracket_by_sampling(
     """For the table whose filled `cells` hold `counts`, by the sampler that suits its margins, if any."""
     freedom, mean = statistic.freedom, statistic.total / len(statistic.rows) / len(statistic.columns)
     sparse = mean < (_SMALL_MEAN if statistic.name == "pearson" else _TILTED_MEAN)
+    weights_pay = freedom <= (_MOST_WEIGHTED_IF_FILLED if mean > _SMALL_MEAN else _MOST_WEIGHTED)
     if sparse and tilted.affordable(statistic) >= _FEWEST_TILTED:
         sampler = bracket_by_tilted_tables
-    elif freedom > (_MANY_CELLS if mean > _SMALL_MEAN else _FEW_CELLS) and statistic.total <= _MOST_PLAIN:
+    elif not weights_pay and statistic.total <= _MOST_PLAIN:
         return bracket_by_plain_tables(statistic, threshold)
-    elif freedom <= _MOST_CELLS:
+    elif freedom <= _MOST_AFFORDED:
         sampler = bracket_by_weighted_tables
     else:
         return None
@@ -78,7 +80,9 @@ class _Proposal:
     """
 
     def __init__(self, statistic: TableStatistic, size: int) -> None:
-        powers = np.append(1, statistic.freedom / special.chdtri(statistic.freedom, special.ndtr(-_DEPTHS)))
+        powers = np.append(
+            1, statistic.freedom / special.chdtri(statistic.freedom, special.ndtr(-_NORMAL_SCORES))
+        )
         # Sparse cells spread less under the same power.
         cells = len(statistic.rows) * len(statistic.columns)
         self._powers = powers ** (1 + _SPARSE_MEAN * cells / statistic.total)
@@ -99,7 +103,8 @@ class _Proposal:
         """
         other_row, other_column = 2 * own > balls, 2 * draws > balls
         marked, taken = np.minimum(own, balls - own), np.minimum(draws, balls - draws)
-        signs = 1 - 2 * (other_row ^ other_column)
+        # This cell's count is shift + sign * the rarest count.
+        signs = np.where(other_row == other_column, 1, -1)
         shifts = other_row * draws + other_column * own - (other_row & other_column) * balls
         rarest = np.empty_like(own)
         small = marked * taken.astype(float) < _SMALL_MEAN * (balls + 1.0)
@@ -118,6 +123,7 @@ class _Proposal:
         """Small counts, from lists for margins that are rounded up. One past its list comes back as -1."""
         one, other, powers = _round_up(marked), _round_up(taken), self._powers
         growth = np.maximum(one * other.astype(float), 1) / np.maximum(marked * taken.astype(float), 1)
+        # Each rounded margin is 12 bits of a float32, so the three pack into one key for their list.
         bits = np.array([one, other, _round_up(balls * growth)]).view(np.int32) >> _DROPPED_BITS
         keys, classes = np.unique(
             bits[0].astype(np.int64) << 24 | bits[1] << 12 | bits[2], return_inverse=True
@@ -135,6 +141,7 @@ class _Proposal:
         sums = np.cumsum(chances, axis=2)
         lists = classes * len(powers) + laws
         targets, places = self._rng.random(len(laws)) * sums[:, :, -1].ravel()[lists], lists * width
+        # A binary search for each table's target, in its own list.
         for step in 1 << np.arange(width.bit_length() - 1)[::-1]:
             places += step * (sums.ravel()[places + (step - 1)] <= targets)
         counts = places - lists * width
@@ -202,6 +209,7 @@ def _flattened(logs: Floats, powers: Floats, means: Floats) -> Floats:
 
 
 def _round_up(values: Ints | Floats) -> Floats:
+    """To five binary digits."""
     bits = values.astype(np.float32).view(np.int32)
     return (-(-bits >> _DROPPED_BITS) << _DROPPED_BITS).view(np.float32)
 
@@ -214,6 +222,7 @@ def bracket_by_plain_tables(statistic: TableStatistic, threshold: float) -> Brac
 
 
 def _random_scores(statistic: TableStatistic) -> Iterator[float]:
+    """The scores of random tables with these margins. A very sparse table is made by shuffling samples."""
     rows, columns, rng = statistic.rows, statistic.columns, np.random.default_rng(_SEED)
     cells = len(rows) * len(columns)
     if statistic.total > cells / 4:

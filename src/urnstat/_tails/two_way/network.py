@@ -7,7 +7,6 @@ higher ones, on which the validity of a sampled answer rests: see docs/proofs/gr
 
 import math
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
@@ -61,8 +60,8 @@ def _stages(
     rows, columns = statistic.rows, statistic.columns
     nodes = rows[:, None].astype(np.min_scalar_type(-2 * statistic.total))
     price = 60 + 4 * nodes.nbytes
-    masses: Any = np.ones(1)
-    nearest, remainder = np.zeros(1), _Remainder(statistic)
+    masses: Floats = np.ones(1)
+    least_scores, remainder = np.zeros(1), _Remainder(statistic)
     # Rows that the score treats alike are kept sorted, so that their nodes merge.
     alike = np.diff(rows) == 0 if statistic.name == "pearson" else np.ones(len(rows) - 1, dtype=bool)
     for j, row in np.ndindex(len(columns) - 1, len(rows) - 1):
@@ -78,11 +77,11 @@ def _stages(
         if row == len(rows) - 2:
             nodes[-1] -= draws
             scores += statistic.score(draws, rows[-1], column)
-            draws, filled = 0 * draws, [row, row + 1]
+            draws, filled = np.zeros_like(draws), [row, row + 1]
         ends = j == len(columns) - 2 and len(filled) == 2
         if ends:
             scores += sum(statistic.score(*pair, later) for pair in zip(nodes, rows, strict=True))
-        reached, flows = nearest[parents] + scores, masses[parents] * chances
+        reached, flows = least_scores[parents] + scores, masses[parents] * chances
         ahead = 0.0 if ends else remainder.least(nodes, j, filled[-1], draws)
         kept = (reached + ahead < threshold) | modes
         sure = float(flows[~kept].sum())
@@ -90,8 +89,9 @@ def _stages(
         if not ends:
             budget.spend(price * len(children))
             nodes, children = _distinct(_sorted(nodes.compress(kept, axis=1), filled, alike))
-            masses, nearest = np.bincount(children, flows[kept]), np.full(nodes.shape[1], np.inf)
-            np.minimum.at(nearest, children, reached[kept])
+            masses = np.bincount(children, flows[kept]).astype(float, copy=False)
+            least_scores = np.full(nodes.shape[1], np.inf)
+            np.minimum.at(least_scores, children, reached[kept])
         yield Arcs(parents[kept], children, scores[kept], chances[kept]), sure, lost
 
 
@@ -110,7 +110,9 @@ class _Remainder:
         # Scores are convex, so the cheapest spread of k samples takes the k least increments.
         self._costs: list[Floats] = []
         increments = np.zeros(0)
-        for j in reversed(range(len(columns) if statistic.total * len(columns) <= _MOST_INCREMENTS else 0)):
+        if statistic.total * len(columns) > _MOST_INCREMENTS:
+            return
+        for j in reversed(range(len(columns))):
             own = np.diff(statistic.score(np.arange(columns[j] + 1), 1, columns[j])) - self._prices[j]
             increments = np.sort(np.concatenate([increments, own]))[: statistic.rows[-1]]
             self._costs.insert(0, np.append(0, np.cumsum(increments)))
@@ -121,7 +123,8 @@ class _Remainder:
             return 0.0
         total = draws * self._prices[column] + (self._later_prices[column + 1] - self._rounding)
         for i, left in enumerate(nodes):
-            total += self._costs[column + (i <= row)].take(left) * self._scales[i]
+            next_column = column + 1 if i <= row else column
+            total += self._costs[next_column].take(left) * self._scales[i]
         return total
 
 

@@ -24,7 +24,9 @@ def log_partition_tail(counts: Floats) -> float:
     """A log p-value for a table with no empty row or column, whose order depends on the margins alone."""
     top, bottom = splits.halves(counts.T)
     tables = np.array([*splits.halves(top.T), *splits.halves(bottom.T)]).reshape(4, -1)
-    down, across = (sum(1 / half for half in splits.halves(counts.sum(axis=axis))) for axis in (1, 0))
+    rows, columns = splits.halves(counts.sum(axis=1)), splits.halves(counts.sum(axis=0))
+    down, across = 1 / rows.left + 1 / rows.right, 1 / columns.left + 1 / columns.right
+    # A table's noise is about one over the variance of its count.
     noises = np.outer(down, across * counts.sum()).ravel()
     if len(noises) > _CHUNK:
         # Tables of like size need series of like length.

@@ -1,9 +1,13 @@
-"""The probability of the long paths through a network of stages, by a search from both ends."""
+"""The probability of the long paths through a network of stages, by a search from both ends.
+
+A path's length is its score, and it is long if that reaches the threshold. Partial paths grow from the first
+stage and from the last. Those that are sure to be long merge into one, and the two sets join in the middle.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, pairwise, starmap
-from typing import Any, NamedTuple
+from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -85,14 +89,16 @@ class _Extension:
 
     def merged(self) -> _Paths:
         """These paths, as the start of the next step."""
-        parts = zip(self._undecided_paths(slice(None)), self._sure_paths(), strict=True)
-        joined: list[Any] = [np.concatenate(pair) for pair in parts]
-        return _Paths.merged(*joined)
+        nodes, scores, masses = self._undecided_paths(slice(None))
+        sure_nodes, sure_scores, sure_masses = self._sure_paths()
+        return _Paths.merged(
+            np.append(nodes, sure_nodes), np.append(scores, sure_scores), np.append(masses, sure_masses)
+        )
 
     def joined(self, other: _Paths) -> float:
         """The probability of reaching the threshold, with the paths from the other end."""
         stops = np.searchsorted(self._undecided.cumsum(), np.arange(_JOIN_BATCH, self.size, _JOIN_BATCH))
-        batches = map(self._undecided_paths, starmap(slice, pairwise([0, *stops, None])))
+        batches = (self._undecided_paths(slice(start, stop)) for start, stop in pairwise([0, *stops, None]))
         return sum(
             float(masses @ other.tails[other.first_from(nodes, _STEPS - scores)])
             for nodes, scores, masses in chain([self._sure_paths()], batches)
@@ -140,22 +146,27 @@ def tail_of_paths(stages: list[Arcs], threshold: float, effort: float) -> float:
 def _meet(stages: list[Arcs], behind: list[Floats], most: float) -> float:
     """Extends whichever end lists fewer paths, until the two meet."""
     start = _Paths(np.array([0, _STEPS]), np.array([0.0, _STEPS]), np.array([1.0, 0.0]))
-    ends, places = [start, start], [0, len(stages) - 1]
 
-    def extension(side: int) -> _Extension:
-        arcs = stages[places[side]]
-        if side == 0:
-            return _Extension(ends[0], arcs.parents, arcs.children, arcs, 0.0)
-        return _Extension(ends[1], arcs.children, arcs.parents, arcs, behind[places[1]][arcs.parents])
+    def forward(paths: _Paths, stage: int) -> _Extension:
+        arcs = stages[stage]
+        return _Extension(paths, arcs.parents, arcs.children, arcs, 0.0)
 
-    options = [extension(0), extension(1)]
-    while True:
-        side = int(options[1].size < options[0].size)
-        meet = places[0] == places[1]
-        if options[side].size > most * (_JOIN_FACTOR if meet else 1):
+    def backward(paths: _Paths, stage: int) -> _Extension:
+        arcs = stages[stage]
+        return _Extension(paths, arcs.children, arcs.parents, arcs, behind[stage][arcs.parents])
+
+    front, back = start, start
+    first, last = 0, len(stages) - 1
+    from_front, from_back = forward(front, first), backward(back, last)
+    while first < last:
+        if min(from_front.size, from_back.size) > most:
             raise OutOfWork
-        if meet:
-            return options[side].joined(ends[1 - side])
-        ends[side] = options[side].merged()
-        places[side] += -1 if side else 1
-        options[side] = extension(side)
+        if from_front.size <= from_back.size:
+            front, first = from_front.merged(), first + 1
+            from_front = forward(front, first)
+        else:
+            back, last = from_back.merged(), last - 1
+            from_back = backward(back, last)
+    if min(from_front.size, from_back.size) > most * _JOIN_FACTOR:
+        raise OutOfWork
+    return from_front.joined(back) if from_front.size <= from_back.size else from_back.joined(front)

@@ -42,11 +42,9 @@ class TableStatistic:
         """The scores of cells in rows and columns with these totals. An empty cell scores 0."""
         if self.name == "pearson":
             return np.square(counts, dtype=float) * (self.total / 2 / rows / columns)
-        return (
-            np.log(np.maximum(counts, 1), dtype=float) * counts
-            if self.name == "g"
-            else log_factorials(counts)
-        )
+        if self.name == "g":
+            return np.log(np.maximum(counts, 1), dtype=float) * counts
+        return log_factorials(counts)
 
     def centred_score(self, counts: Ints, expected: Floats) -> Floats:
         """Scores that are least near the expected counts. They add up to `offset` less than the others."""
@@ -56,6 +54,7 @@ class TableStatistic:
 
     @cached_property
     def offset(self) -> float:
+        """The sum of the scores less that of the centred scores, which the margins fix."""
         if self.name == "pearson":
             return self.total / 2
         margins = np.concatenate([self.rows, self.columns])

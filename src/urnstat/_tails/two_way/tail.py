@@ -1,4 +1,8 @@
-"""Chooses how to bracket the tail of a table's statistic."""
+"""Brackets the tail of a table's statistic, given both margins.
+
+The network algorithm is exact, and goes first. If it is too much work, a very far tail gets Chernoff's bound,
+and any other a p-value from random tables.
+"""
 
 import math
 from dataclasses import replace
@@ -28,10 +32,8 @@ class ObservedTable:
     def __init__(self, name: str, rows: Ints, columns: Ints, counts: Ints) -> None:
         if rows.max() > columns.max():
             rows, columns = columns, rows
-        (self._rows, row_totals), (self._columns, column_totals) = (
-            _ranked(rows, counts),
-            _ranked(columns, counts),
-        )
+        self._rows, row_totals = _ranked(rows, counts)
+        self._columns, column_totals = _ranked(columns, counts)
         self._counts = counts
         self.statistic = TableStatistic(name, row_totals, column_totals)
         scores = self.statistic.score(counts, row_totals[self._rows], column_totals[self._columns])

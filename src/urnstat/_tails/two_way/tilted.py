@@ -15,7 +15,7 @@ from scipy.special import log_softmax
 from urnstat._arrays import Floats, Ints
 from urnstat._tails.two_way.statistic import TableStatistic, log_factorials
 
-_DEPTHS = np.array([1.2, 3.4, 5.2, 6.8])
+_NORMAL_SCORES = np.array([1.2, 3.4, 5.2, 6.8])
 """The normal scores of the typical tables of each law."""
 _MOST_ROUNDS, _DAMPING, _CLOSE, _MOST_TILT = 6, 0.7, 0.1, 4.0
 """For fitting the laws. A rough fit costs precision, never validity."""
@@ -30,7 +30,7 @@ _CAP = 7.0
 """In Pearson's sum no cell leans by more than this many standard deviations, lest it take over the law."""
 
 
-class TiltedLaw(NamedTuple):
+class TiltedTables(NamedTuple):
     """One tilt of the tables."""
 
     steps: list[Floats]
@@ -55,27 +55,30 @@ def weighted_scores(
     """The scores and log weights of the observed table and of `size` random ones.
 
     Each table is paired with a law. A random table has the one that drew it. Under the null, a table
-    takes one by lot, with chances that say how well each suits it.
+    takes one at random, with chances that say how well each suits it.
     """
     rows, columns, counts = statistic.rows, statistic.columns, np.arange(statistic.columns[-1] + 1)
     scores = statistic.score(counts, rows[:, None, None], columns[:, None])
-    centred = statistic.centred_score(counts, np.outer(rows, columns / statistic.total)[:, :, None])
-    excess = np.maximum(centred - _CAP * math.sqrt(statistic.freedom / 2), 0)
-    leaning = scores - excess * (statistic.name == "pearson")
-    laws = _laws(statistic, leaning)
+    excess = np.zeros((len(rows), len(columns), len(counts)))
+    if statistic.name == "pearson":
+        centred = statistic.centred_score(counts, np.outer(rows, columns / statistic.total)[:, :, None])
+        excess = np.maximum(centred - _CAP * math.sqrt(statistic.freedom / 2), 0)
+    capped = scores - excess
+    laws = _laws(statistic, capped)
     tilts, log_means = np.array([(law.tilt, law.log_mean) for law in laws]).T[:, :, None]
     firsts = np.arange(observed.size).reshape(*observed.shape, 1) * len(counts)
 
-    def log_suits(tables: Ints) -> Floats:
-        return log_softmax(tilts * leaning.take(firsts + tables).sum(axis=(0, 1)) - log_means, axis=0)
+    def log_law_chances(tables: Ints) -> Floats:
+        return log_softmax(tilts * capped.take(firsts + tables).sum(axis=(0, 1)) - log_means, axis=0)
 
     def weighed(index: int, size: int, given: Ints | None = None) -> tuple[Floats, Floats]:
         tables, log_chances = _draw(statistic, laws[index], size, rng, given)
         log_null = statistic.log_constant - log_factorials(tables).sum(axis=(0, 1))
         totals = statistic.score(tables, rows[:, None, None], columns[:, None]).sum(axis=(0, 1))
-        return totals, log_null + log_suits(tables)[index] - log_chances + math.log(len(laws))
+        return totals, log_null + log_law_chances(tables)[index] - log_chances + math.log(len(laws))
 
-    found = [weighed(rng.choice(len(laws), p=np.exp(log_suits(observed[:, :, None])[:, 0])), 1, observed)]
+    observed_law = rng.choice(len(laws), p=np.exp(log_law_chances(observed[:, :, None])[:, 0]))
+    found = [weighed(observed_law, 1, observed)]
     batch = min(_BATCH, _BATCH_CELLS // observed.size + 1)
     for index, number in enumerate(rng.multinomial(size, [1 / len(laws)] * len(laws))):
         found += [weighed(index, min(batch, number - start)) for start in range(0, number, batch)]
@@ -85,7 +88,7 @@ def weighted_scores(
 
 @np.errstate(divide="ignore", invalid="ignore")
 def _draw(
-    statistic: TableStatistic, law: TiltedLaw, size: int, rng: np.random.Generator, given: Ints | None
+    statistic: TableStatistic, law: TiltedTables, size: int, rng: np.random.Generator, given: Ints | None
 ) -> tuple[Ints, Floats]:
     """Random tables, or the given one, by row, column and table; and their log chances under the law."""
     rows, each, logs = statistic.rows, np.arange(size), np.zeros(size)
@@ -116,34 +119,36 @@ def _draw(
     return tables, np.where(np.isfinite(logs), logs, -np.inf)
 
 
-def _laws(statistic: TableStatistic, leaning: Floats) -> list[TiltedLaw]:
-    """Tilts of these cell scores that reach each depth, with prices that give each column its mean total."""
-    columns, counts = statistic.columns, np.arange(leaning.shape[2])
+def _laws(statistic: TableStatistic, capped: Floats) -> list[TiltedTables]:
+    """A tilt of these cell scores for each normal score, with prices that give each column its mean total."""
+    columns, counts = statistic.columns, np.arange(capped.shape[2])
     prices = np.log(columns)
-    log_null = _rows(statistic, 0 * leaning + np.outer(prices, counts) - log_factorials(counts))[2]
+    untilted = np.broadcast_to(np.outer(prices, counts) - log_factorials(counts), capped.shape)
+    _, _, log_null = _rows(statistic, untilted)
     log_null -= float(prices @ columns)
 
-    def priced(tilt: float) -> tuple[TiltedLaw, float]:
+    def priced(tilt: float) -> tuple[TiltedTables, float]:
         """The law of a tilt, once the prices are moved to suit it, and its divergence from the null."""
         for _ in range(_MOST_ROUNDS):
-            logs = tilt * leaning + np.outer(prices, counts) - log_factorials(counts)
+            logs = tilt * capped + np.outer(prices, counts) - log_factorials(counts)
             steps, chances, log_sum = _rows(statistic, logs)
             log_mean, means = log_sum - float(prices @ columns) - log_null, chances @ counts
-            gaps, variances = columns - means.sum(axis=0), (chances @ counts**2 - means**2).sum(axis=0) + 0.1
+            gaps = columns - means.sum(axis=0)
+            variances = (chances @ counts**2 - means**2).sum(axis=0) + 0.1
             prices[:] += np.clip(_DAMPING * gaps / variances, -1, 1)
             if (gaps**2 / variances).sum() < _CLOSE:
                 break
         # The more the columns vary, the less likely they are to have their totals.
-        law = TiltedLaw(steps, tilt, log_mean - float(np.log(variances).sum()) / 2)
-        return law, tilt * float((chances * leaning).sum()) - log_mean
+        law = TiltedTables(steps, tilt, log_mean - float(np.log(variances).sum()) / 2)
+        return law, tilt * float((chances * capped).sum()) - log_mean
 
     laws, tilt, reached = [], 1 / (math.sqrt(2 * statistic.freedom) + 2), 1.0
-    for depth in _DEPTHS:
+    for wanted in _NORMAL_SCORES:
         for _ in range(_MOST_ROUNDS):
-            tilt = min(tilt * np.clip(depth / reached, 0.5, 2) ** _DAMPING, _MOST_TILT)
+            tilt = min(tilt * np.clip(wanted / reached, 0.5, 2) ** _DAMPING, _MOST_TILT)
             law, divergence = priced(tilt)
             reached = math.sqrt(2 * max(divergence, 1e-3))
-            if abs(reached - depth) < 0.3 or tilt == _MOST_TILT:
+            if abs(reached - wanted) < 0.3 or tilt == _MOST_TILT:
                 break
         laws.append(law)
     return laws
@@ -152,7 +157,9 @@ def _laws(statistic: TableStatistic, leaning: Floats) -> list[TiltedLaw]:
 def _rows(statistic: TableStatistic, logs: Floats) -> tuple[list[Floats], Floats, float]:
     """For independent rows with these log weights: the steps, each cell's law, and the log sum."""
     rows, left = statistic.rows, np.arange(statistic.rows[-1] + 1)
-    later, steps = np.tile(np.where(left == 0, 0.0, _NEVER), (len(rows), 1)), list[Floats]()
+    # Backward: the log weight of all ways in which each row can spend what it has left on the later columns.
+    later = np.tile(np.where(left == 0, 0.0, _NEVER), (len(rows), 1))
+    steps: list[Floats] = []
     for j, column in reversed(list(enumerate(statistic.columns))):
         rests = left - np.arange(column + 1)[:, None]
         terms = np.where(rests < 0, 2 * _NEVER, logs[:, j, : column + 1, None] + later[:, rests.clip(0)])
@@ -161,6 +168,7 @@ def _rows(statistic: TableStatistic, logs: Floats) -> tuple[list[Floats], Floats
         sums = step.sum(axis=1)
         later = np.maximum(peaks + np.log(sums), _NEVER)
         steps.insert(0, step / sums[:, None])
+    # Forward: the law of what each row has left, and from that the law of each cell.
     chances, held = np.zeros(logs.shape), (left == rows[:, None]).astype(float)
     for j, step in enumerate(steps):
         flows, held = step * held[:, None], np.zeros_like(held)
