@@ -71,7 +71,7 @@ def test_the_errors_of_all_intervals_total_no_more_than_is_allowed(size):
             sum(start <= x < start + width for start in range(-width, size, step))
             for width, step in zip(family.widths, family._steps, strict=True)
         ]
-        assert 2 * family._levels @ holding == pytest.approx(0.05)
+        assert 2 * family._error_rates @ holding == pytest.approx(0.05)
 
 
 @pytest.mark.parametrize(("count", "m"), [(0, 50), (1, 50), (2, 50), (49, 50), (50, 50), (300, 10**6)])

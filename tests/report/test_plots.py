@@ -2,6 +2,7 @@ import itertools
 import math
 import pickle
 import sys
+import warnings
 
 import numpy as np
 import pytest
@@ -248,6 +249,13 @@ def test_saving(tmp_path, name, start):
     assert (tmp_path / name).read_bytes().startswith(start)
     with pytest.raises(ValueError, match=r"\.png or \.svg"):
         save_plot(print, tmp_path / "a")
+
+
+def test_saving_keeps_a_warning_filter_that_was_set_meanwhile(tmp_path):
+    """Another thread may set one at any time."""
+    save_plot(lambda _: warnings.filterwarnings("error", "set meanwhile"), tmp_path / "a.svg")
+    with pytest.raises(UserWarning, match="set meanwhile"):
+        warnings.warn("set meanwhile", stacklevel=1)
 
 
 def test_a_missing_matplotlib_names_the_extra(monkeypatch):

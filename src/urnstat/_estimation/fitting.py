@@ -21,9 +21,9 @@ from urnstat._estimation.sample import Fit, Sample
 from urnstat._estimation.shapes.excesses import excesses, findings
 from urnstat._estimation.support import MOST_LISTED, Support, read
 
-_PLAINLY = math.log(1e-6)
+_LOG_REFUSED = math.log(1e-6)
 """The log p-value at which `estimate` refuses a shape."""
-_DOUBTFULLY = math.log(1e-3)
+_LOG_NOT_OFFERED = math.log(1e-3)
 """The log p-value at which it does not offer a shape in place of one that it refused."""
 _INCLUDES = {"decreasing": ("convex",), "unimodal": ("decreasing", "convex", "increasing")}
 """The narrower shapes that are ruled out with each."""
@@ -58,7 +58,7 @@ def estimate(data: Any, support: Any, *, shape: str, method: str = "auto") -> Es
         )
     sample, outcomes = read(data, support, shape)
     outcomes.check_listable()
-    if shape != "any" and (found := excesses(sample, shape)).log_pvalue <= _PLAINLY:
+    if shape != "any" and (found := excesses(sample, shape)).log_pvalue <= _LOG_REFUSED:
         places = "; and ".join(map(str, findings(found, outcomes)[: 2 if shape == "unimodal" else 1]))
         raise InputError(
             f"The data contradict {with_article(shape)} shape. Too many samples have {places}. ",
@@ -74,19 +74,21 @@ def _rounding(sample: Sample, support: Support) -> list[str | Wording]:
     if not support.consecutive or len(sample.positions) < _FEWEST_ROUNDED or step == 1:
         return []
     first, last = support.outcomes.label(sample.start % step), support.outcomes.label(sample.size - 1)
-    grid = f", or pass range({first}, {last + 1}, {step}) as the support" * (
-        sample.size <= step * MOST_LISTED
-    )
+    grid = ""
+    if sample.size <= step * MOST_LISTED:
+        grid = f", or pass range({first}, {last + 1}, {step}) as the support"
     return [f"They differ only by multiples of {step}, so first divide them by it", Wording(grid, ""), ". "]
 
 
 def _remedy(sample: Sample, shape: str) -> list[str | Wording]:
     """Names the shapes that the data do not reject."""
     others = [other for other in TESTED_SHAPES if other != shape and other not in _INCLUDES.get(shape, ())]
-    kept = [other for other in others if excesses(sample, other).log_pvalue > _DOUBTFULLY]
-    end = {"increasing": "ends", "unimodal": ""}.get(shape, "starts")
-    parts: list[str | Wording] = [f"Check where the support {end}, or use" if end else "Use"]
-    parts.append(" a shape that the data do not reject: ")
+    kept = [other for other in others if excesses(sample, other).log_pvalue > _LOG_NOT_OFFERED]
+    if shape == "unimodal":
+        advice = "Use"
+    else:
+        advice = f"Check where the support {'ends' if shape == 'increasing' else 'starts'}, or use"
+    parts: list[str | Wording] = [f"{advice} a shape that the data do not reject: "]
     for other in kept:
         parts += [option("shape", other), " or "]
     return [*parts, option("shape", "any"), "."]

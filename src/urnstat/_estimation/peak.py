@@ -36,7 +36,11 @@ def turning_cell(counts: Floats, widths: Floats) -> int:
     def misfits(cell: int) -> tuple[float, float]:
         return _misfit(counts[:cell][::-1], widths[:cell][::-1]), _misfit(counts[cell:], widths[cell:])
 
-    crossing = bisect_left(range(len(counts) - 1), True, key=lambda cell: np.subtract(*misfits(cell)) >= 0)
+    def rise_fits_worse(cell: int) -> bool:
+        rise, fall = misfits(cell)
+        return rise >= fall
+
+    crossing = bisect_left(range(len(counts) - 1), True, key=rise_fits_worse)
     return min({crossing, max(crossing - 1, 0)}, key=lambda cell: (max(misfits(cell)), cell))
 
 

@@ -136,7 +136,9 @@ class Estimate(Distribution):
         top = max(first.max(), last.max()) * (1 - 1e-12)
         tops = np.sort(np.concatenate([edges[:-1][first >= top], edges[1:][last >= top] - 1]))
         low, high = int(tops[0]), int(tops[-1])
-        return {"unimodal": (low + high) // 2, "increasing": high}.get(self.shape, low)
+        if self.shape == "unimodal":
+            return (low + high) // 2
+        return high if self.shape == "increasing" else low
 
     def _band(self, confidence_level: float) -> Band:
         level = check_fraction("confidence_level", confidence_level, 0.95)
@@ -165,7 +167,8 @@ class Estimate(Distribution):
 
         sample = self._sample
         positions, counts = (sample.positions, sample.counts) if sample else np.zeros((2, 0), dtype=np.int64)
-        fit, band = Distribution._from_pieces(*self._fit), self._band(0.95).at if sample else None
+        fit = Distribution._from_pieces(*self._fit)
+        band = self._band(0.95).at if sample else None
         outcomes, title = self._support.outcomes, self._heading()
         return plot_estimate(outcomes, fit, positions, counts, band, samples=self.samples, title=title, ax=ax)
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from urnstat._arrays import Floats, Ints
 from urnstat._labels.integers import Array, exact_array
@@ -69,7 +70,7 @@ class Sample:
         ranks = np.linspace(0, self.total - 1, min(number, self.total)).astype(np.int64)
         return self.positions[np.searchsorted(self._cumulative[1:-1], ranks, side="right")]
 
-    def edges(self, *groups: Any, end: int | None = None) -> Array:
+    def edges(self, *groups: ArrayLike, end: int | None = None) -> Array:
         """The partition of ``0..end-1``, by default the whole support, that cuts at all these numbers."""
         end = self.size if end is None else end
         cuts = np.concatenate([exact_array(group).astype(object) for group in ([0, end], *groups)])

@@ -58,9 +58,8 @@ class Support:
     def listing(self, fit: Fit) -> tuple[list[Any], Array]:
         """Every outcome, and its probability."""
         size = self.outcomes.size
-        return list(map(self.outcomes.label, range(size))), Distribution._from_pieces(*fit).pmf(
-            np.arange(size)
-        )
+        probabilities = Distribution._from_pieces(*fit).pmf(np.arange(size))
+        return list(map(self.outcomes.label, range(size))), probabilities
 
     def locate(self, labels: Array) -> tuple[Array, Bools]:
         """The positions of those labels that are outcomes, and which labels they are."""
@@ -78,7 +77,7 @@ class Support:
         return f"value {words.label(first)}" if high - low == 1 else words.values(first, last)
 
 
-def _check_meant(counts: Counts, uniform: Distribution) -> None:
+def _check_usual_mistakes(counts: Counts, uniform: Distribution) -> None:
     """Names the two usual reasons why samples that lie between a support's ends are not in it."""
     labels, outcomes = counts._numeric()._labels, uniform._layout.outcomes
     if labels.dtype.kind not in "if" or not len(labels) or not (outcomes.ordered and outcomes.integers):
@@ -102,14 +101,15 @@ def read(data: Any, support: Any, shape: str) -> tuple[Sample, Support]:
     """The data as counts on positions, if the support has the order that the shape needs."""
     uniform = as_support(support)
     counts = as_counts(data, uniform)
-    _check_meant(counts, uniform)
+    _check_usual_mistakes(counts, uniform)
     placed = place(counts, uniform)
     outcomes = placed.layout.outcomes
     if not placed.named:
         raise InputError(
             f"Labels such as {words.label(placed.label(0))} have no order, and a number as the support does "
             "not name the unseen ones. Number the outcomes, or list them and use ",
-            *(option("shape", "any"), "."),
+            option("shape", "any"),
+            ".",
         )
     found = Support(outcomes)
     if shape != "any" and not found.ordered:
@@ -117,7 +117,8 @@ def read(data: Any, support: Any, shape: str) -> tuple[Sample, Support]:
             f"The shape {shape!r} needs outcomes that are numbers, and knows no order for labels such as "
             f"{words.label(outcomes.label(outcomes.size - 1))}. Replace a date by a number of days, and any "
             "other label by its rank in an order that is fixed in advance, or use ",
-            *(option("shape", "any"), "."),
+            option("shape", "any"),
+            ".",
         )
     positions = exact_array(placed.positions).astype(position_type(outcomes.size), copy=False)
     return Sample(positions, placed.counts, outcomes.size, placed.total), found

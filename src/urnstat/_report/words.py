@@ -114,8 +114,11 @@ def ratio(low: float, high: float) -> str:
         f"{float(Context(digits, rounding).create_decimal(repr(end))):.12g}"
         for end, rounding in ((low, ROUND_FLOOR), (high, ROUND_CEILING))
     )
-    span = f"at least {least}" if high == math.inf else f"{least} to {most}" if low else f"at most {most}"
-    return f"{span} times as common"
+    if high == math.inf:
+        return f"at least {least} times as common"
+    if low == 0:
+        return f"at most {most} times as common"
+    return f"{least} to {most} times as common"
 
 
 def listing(items: Sequence[str]) -> str:
@@ -186,5 +189,9 @@ def by_pooled_count(number: int, least: float, most: float, *, rarest: bool, com
     times = f"{least:,.0f} to {most:,.0f} times"
     if least == most:
         times = "once" if most == 1 else f"{most:,.0f} times"
-    kind = "rarest outcome" if rarest else "commonest outcome" if commonest else "outcome"
+    kind = "outcome"
+    if rarest:
+        kind = "rarest outcome"
+    elif commonest:
+        kind = "commonest outcome"
     return f"the {counted(number, kind)} (seen {times} in all)"

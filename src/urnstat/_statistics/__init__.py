@@ -1,4 +1,4 @@
-"""Each statistic's cell score, and bounds on its miss."""
+"""Each statistic's cell score, for one sample and for two."""
 
 from urnstat._statistics.named import one_sample, two_sample
 from urnstat._statistics.statistic import Statistic

@@ -47,9 +47,11 @@ def tv(cells: Cells) -> Statistic:
     floor, rest = divmod(m, n)
     unit = math.gcd(n, rest)
     step, shift = float(n // unit), float(rest // unit)
-    return Statistic(
-        "tv", cells, lambda _, x: np.maximum(step * (x - floor) - shift, 0), 0, unit / n / m, mean
-    )
+
+    def whole_excess(_: Ints, x: Ints) -> Floats:
+        return np.maximum(step * (x - floor) - shift, 0)
+
+    return Statistic("tv", cells, whole_excess, offset=0, scale=unit / n / m, closed_mean=mean)
 
 
 def pearson(cells: Cells) -> Statistic:
@@ -64,11 +66,13 @@ def pearson(cells: Cells) -> Statistic:
     def score(rows: Ints, x: Ints) -> Floats:
         return _pearson_term(x, means[rows], sparse[rows])
 
-    offset, envelopes = float(cells.copies @ (means * sparse)), partial(_pearson_envelopes, cells)
+    offset = float(cells.copies @ np.where(sparse, means, 0))
+    envelopes = partial(_pearson_envelopes, cells)
     return Statistic("pearson", cells, score, offset, 1, lambda: n - 1.0, envelopes=envelopes)
 
 
 def _pearson_term(x: Ints, mean: Floats, sparse: Bools) -> Floats:
+    """(x - mean)^2 / mean. A `sparse` cell leaves out the constant term, so that it scores 0 when empty."""
     return np.where(sparse, x * (x - 2 * mean), (x - mean) ** 2) / mean
 
 
@@ -93,9 +97,8 @@ def _pearson_envelopes(cells: Cells) -> Envelopes:
     def above(rows: Ints, x: Ints) -> Floats:
         return np.maximum(*(_pearson_term(x, ends[rows], sparse[rows]) for ends in (least, most)))
 
-    return Envelopes(
-        Cells(cells.total, cells.copies[order], cells.means[order], np.cumsum(new) - 1), below, above
-    )
+    in_shared_rows = Cells(cells.total, cells.copies[order], cells.means[order], np.cumsum(new) - 1)
+    return Envelopes(in_shared_rows, below, above)
 
 
 def g(cells: Cells) -> Statistic:
@@ -108,7 +111,7 @@ def g(cells: Cells) -> Statistic:
         rarity = np.log(largest / means)
         offset = -2 * cells.total * math.log(largest)
         return Statistic("g", cells, lambda rows, x: xlogy(x, x) + x * rarity[rows], offset, 2)
-    if_empty = means * (means < 1)
+    if_empty = np.where(means < 1, means, 0)
     offset = 2 * float(cells.copies @ if_empty)
     return Statistic("g", cells, lambda rows, x: deviance(x, means[rows]) - if_empty[rows], offset, 2)
 
@@ -130,7 +133,7 @@ def probability(cells: Cells) -> Statistic:
 
 
 def improbability(cells: Cells) -> Statistic:
-    """The probability of the counts given their total."""
+    """The probability of the counts given their total. A cell scores its log odds against its own mode."""
     classes = np.arange(len(cells.means))
     modes = cells.means if cells.trials is None else cells.means + cells.means / cells.trials
     at_mode = log_pmf(cells, classes, modes.astype(np.int64))
@@ -159,7 +162,7 @@ def distinct(cells: Cells) -> Statistic:
 
     if m <= n:
         return Statistic("distinct", cells, _repeats, m, -1, mean)
-    return Statistic("distinct", cells, lambda _, x: 1.0 * (x == 0), n, -1, mean)
+    return Statistic("distinct", cells, lambda _, x: np.where(x == 0, 1.0, 0.0), n, -1, mean)
 
 
 def singletons(cells: Cells) -> Statistic:
@@ -170,8 +173,8 @@ def singletons(cells: Cells) -> Statistic:
         return m * math.exp(xlog1py(m - 1, -1 / n))
 
     if m <= n:
-        return Statistic("singletons", cells, lambda _, x: 1.0 * x * (x > 1), m, -1, mean, convex=False)
-    return Statistic("singletons", cells, lambda _, x: 0.0 - (x == 1), 0, -1, mean, convex=False)
+        return Statistic("singletons", cells, lambda _, x: np.where(x > 1, x, 0.0), m, -1, mean, convex=False)
+    return Statistic("singletons", cells, lambda _, x: np.where(x == 1, -1.0, 0.0), 0, -1, mean, convex=False)
 
 
 def _outcomes(cells: Cells) -> int:

@@ -11,7 +11,9 @@ from urnstat._tails.masses import log_pmf, log_total_mass, windows
 from urnstat._tails.score_table import spans
 
 _UNDERFLOW = -745.0
+"""The log of the least positive float."""
 _FREQUENCIES = 24
+"""So many values of the characteristic function are summed, from the origin out."""
 
 
 def mean_probability(cells: Cells, score: Score, offset: float) -> float:
@@ -40,7 +42,7 @@ def mean_probability(cells: Cells, score: Score, offset: float) -> float:
         largest = np.maximum.reduceat(terms, starts)
         weights = np.exp(terms - largest[owners])
         tops = weights == 1
-        others = np.add.reduceat(weights * ~tops, starts) + (np.add.reduceat(1.0 * tops, starts) - 1)
+        others = np.add.reduceat(np.where(tops, 0, weights), starts) + (np.add.reduceat(tops, starts) - 1)
         return weights / (1 + others)[owners], largest + np.log1p(others)
 
     expected = cells.copies[owners] * above

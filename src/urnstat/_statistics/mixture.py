@@ -15,9 +15,8 @@ from urnstat._arrays import Floats
 from urnstat._statistics.log_sums import log_sum
 from urnstat._tails.masses import log_poisson
 
-_RATES = 100
-_COUNTS = 56
-_STEPS = 20
+_RATES, _COUNTS, _STEPS = 100, 56, 20
+"""The mixture is solved at so many means, with so many counts listed for each, in so many steps."""
 
 
 class Mixture(NamedTuple):
@@ -54,8 +53,8 @@ def hardest(copies: Floats, means: Floats, epsilon: float) -> Mixture:
     epsilon = min(max(epsilon, 1e-5 / math.sqrt(max(means[-1], 1))), 0.85)
     # At the first price the largest cell alone gives the mixture away, past any level in use. Beyond the
     # second, all the mass would go to rare, enormous cells, and the score would see nothing else.
-    dearest = math.log(min(25 / math.sqrt(means[-1]), 1.3))
-    log_price = min(math.log(price_of(copies, means, min(epsilon, 0.4))), dearest)
+    highest_log_price = math.log(min(25 / math.sqrt(means[-1]), 1.3))
+    log_price = min(math.log(price_of(copies, means, min(epsilon, 0.4))), highest_log_price)
     shares = copies * means / (copies @ means)
     means = np.maximum(means, 1e-6 * min(math.exp(log_price), means[-1]))
     rates, places, weights = _grid(means, shares)
@@ -72,7 +71,8 @@ def hardest(copies: Floats, means: Floats, epsilon: float) -> Mixture:
         raised, lowered = weights @ (rising * mixture.up), weights @ ((1 - rising) * mixture.down)
         errors = np.sign([raised + lowered - 2 * epsilon, raised - lowered])
         steps *= np.where(errors * signs < 0, 0.5, 1.15)
-        unknowns, signs = np.minimum(unknowns - errors * steps, [dearest, 1]), errors
+        unknowns = np.minimum(unknowns - errors * steps, [highest_log_price, 1])
+        signs = errors
     spread = np.array([np.interp(places, np.arange(len(rates)), values) for values in shape])
     return _shaped(means, a, price - a, spread)
 
@@ -115,11 +115,11 @@ def _best_response(mixture: Mixture, a: float, b: float) -> tuple[Floats, Floats
     ratio = np.logaddexp(raised + log_odds, lowered)
     posterior = np.exp(raised + log_odds - ratio)
     tilted = log_poisson(counts, means) - (ratio - ratio[:, :1]) / 2
-    psi, weights = log_sum(np.stack([tilted + raised, tilted + lowered]))
+    log_norms, weights = log_sum(np.stack([tilted + raised, tilted + lowered]))
     weights /= weights.sum(axis=2, keepdims=True)
-    rho = (np.exp(lowered - ratio + fall) + posterior * np.exp(rise)) ** -0.5
-    slopes = (weights * (rho - 1)).sum(axis=2)
-    lead = psi[0] - psi[1]
+    next_count_factors = (np.exp(lowered - ratio + fall) + posterior * np.exp(rise)) ** -0.5
+    slopes = (weights * (next_count_factors - 1)).sum(axis=2)
+    lead = log_norms[0] - log_norms[1]
     response = ((weights[0] - weights[1]) * (posterior - posterior[:, :1])).sum(axis=1) / 2
     limit = 0.5 + (mixture.up + mixture.down) ** 2 / (8 * mixture.means + 8 * mixture.up)
     odds_change = np.clip(

@@ -22,7 +22,7 @@ _SPARSE = 1.5
 """The variance below which a cell's weight stops growing."""
 _WELL_FILLED = 5
 """The expected count to which the usual chi-squared test pools cells."""
-_FEW_CLASSES = 64
+_MOST_UNBUCKETED = 64
 _BUCKETS_PER_ROOT = 6
 """Buckets are a third of a standard deviation wide."""
 
@@ -36,12 +36,12 @@ def one_sample(cells: Cells) -> Statistic:
             return (_tamed_square(x - (floor + 0.5), floor + _REACH) - 0.25) / 2
 
         return replace(pearson(cells), name="omnibus", score=pairs, closed_mean=None)
-    if len(cells.means) > _FEW_CLASSES:
+    if len(cells.means) > _MOST_UNBUCKETED:
         cells = bucketed(cells, _BUCKETS_PER_ROOT * np.sqrt(cells.means))
     copies, means = row_summary(cells)
     weights = _weights(copies, means, means)
     centres, reaches = means + 0.5, means + _REACH
-    if_empty = centres**2 * (means < 1)
+    if_empty = np.where(means < 1, centres**2, 0)
 
     def score(rows: Ints, x: Ints) -> Floats:
         return (_tamed_square(x - centres[rows], reaches[rows]) - if_empty[rows]) * weights[rows]

@@ -1,4 +1,4 @@
-"""The two-sample score for a given epsilon: a likelihood ratio, whose exponential averages 1 under the null.
+"""The two-sample score for a given epsilon: the log of a likelihood ratio, which is an e-value.
 
 If two samples agree, each draw of an outcome falls in the first with the same chance. The score compares that
 with a chance whose log odds are higher or lower by γ. docs/proofs/two-samples.md has the proofs. They hold
@@ -60,7 +60,7 @@ class SplitMixture:
 
     @property
     def typical_count(self) -> float:
-        """The pooled count of each of as many equally likely outcomes as these samples can just handle."""
+        """Each outcome's pooled count, on the largest uniform support that these samples can test."""
         return min(16 * self.strength * self.total / self.signal**2, self.total)
 
     @cached_property
@@ -76,17 +76,17 @@ class SplitMixture:
     def gammas(self) -> Floats:
         """γ for each block. Crowded outcomes get less, so that those which agree add little noise."""
         others, typical = np.maximum(self.blocks - 1.0, 1), self.typical_count
-        # A weight is γ² times the variance of a draw. Where all outcomes are alike, `level` is the best.
-        level = math.sqrt(4 * self.strength / (self.total * typical))
+        # A weight is γ² times the variance of a draw. The first is best where all outcomes are alike.
+        alike_weight = math.sqrt(4 * self.strength / (self.total * typical))
         pearson = 8 * self.strength / self.signal
         pair = math.sqrt(4 * self.strength / (self.total * (typical + _SPARSE_COUNT)))
-        filled = level * ((typical + _COUNT_OFFSET) / (others + _COUNT_OFFSET)) ** (2 / 3)
+        filled = alike_weight * ((typical + _COUNT_OFFSET) / (others + _COUNT_OFFSET)) ** (2 / 3)
         weights = np.minimum(filled, _PEARSON_FLOOR * pearson / others)
         # With few samples, outcomes seen twice carry the signal, and a further draw must not dilute it.
         weights = np.maximum(weights, 2 * pair / (others * (others + 1)))
         # Where one outcome holds the whole difference, the score is a line, and needs this slope.
         line = _LINE_FLOOR * (4 * self.strength) ** 2 / (self.signal * self.total)
-        weights = np.maximum(_SCALE * weights, min(line, _LINE_CAP * level))
+        weights = np.maximum(_SCALE * weights, min(line, _LINE_CAP * alike_weight))
         return np.where(self.blocks > 1, np.minimum(np.sqrt(weights / self.variance), _STEEPEST), 0.0)
 
     def components(self, blocks: Ints) -> tuple[Floats, Floats]:
@@ -111,9 +111,8 @@ class SplitMixture:
         blocks = np.searchsorted(self.blocks, pooled, side="right") - 1
         dropped, scores = pooled - self.blocks[blocks], self.block_scores(blocks, x)
         spreads = np.sqrt(dropped) / 2
-        lengths = np.minimum(dropped + 1, 2 ** np.ceil(np.log2(2 * _DEVIATIONS * spreads + 2))).astype(
-            np.int64
-        )
+        windows = 2 ** np.ceil(np.log2(2 * _DEVIATIONS * spreads + 2))
+        lengths = np.minimum(dropped + 1, windows).astype(np.int64)
         for length in np.unique(lengths[dropped > 0]):
             alike = np.flatnonzero(lengths == length)
             for batch in np.array_split(alike[:, None], min(len(alike), 1 + len(alike) * length // _BATCH)):

@@ -35,6 +35,7 @@ class Statistic:
     convex: bool = True
     logarithmic: bool = False
     envelopes: Callable[[], Envelopes] | None = None
+    """Makes scores on fewer rows that lie below and above this one, for when the classes are very many."""
 
     def sum(self, classes: Ints, counts: Ints) -> float:
         """The sum of all scores, where cells of `classes` hold `counts` and every other cell is empty."""
@@ -42,7 +43,7 @@ class Statistic:
         every_row = np.arange(rows.max() + 1)
         seen_rows = rows[classes]
         empty = np.bincount(rows, self.cells.copies) - np.bincount(seen_rows, minlength=len(every_row))
-        if_empty = float(empty @ self.score(every_row, 0 * every_row))
+        if_empty = float(empty @ self.score(every_row, np.zeros_like(every_row)))
         if len(counts) < _MANY_CELLS or len(every_row) * (width := int(counts.max()) + 1) > len(counts):
             return float(self.score(seen_rows, counts).sum()) + if_empty
         tally = np.bincount(seen_rows * width + counts)
@@ -52,7 +53,7 @@ class Statistic:
     def sum_of_profile(self, counts: Ints, cells: Ints) -> float:
         """The same for a single class, where so many `cells` hold each of the `counts`."""
         counts, held = np.append(0, counts), np.append(self.cells.copies.sum() - cells.sum(), cells)
-        return float(held @ self.score(0 * counts, counts))
+        return float(held @ self.score(np.zeros_like(counts), counts))
 
     def value(self, score_sum: float) -> float:
         """A sum of scores in the statistic's own units."""

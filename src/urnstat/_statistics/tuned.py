@@ -1,4 +1,8 @@
-"""The omnibus score for a given epsilon: the log likelihood ratio of the mixture that is hardest to see."""
+"""The omnibus score for a given epsilon: the log likelihood ratio of the mixture that is hardest to see.
+
+By Neyman and Pearson's lemma, that ratio is the best test against the mixture. Cells of nearly equal means
+share a bucket, and one score. The choice of score decides only the power: its tail is bracketed as any other.
+"""
 
 import math
 from dataclasses import replace
@@ -18,11 +22,12 @@ _CHEAP_ROWS, _MOST_ROWS = 2000, 30_000
 """Past the first, rows are rationed, since each costs time in every tail."""
 _CHEAP_ENTRIES, _MOST_ENTRIES = 5e5, 1.5e6
 """The counts that a tail lists, over all rows. The first takes about half a second."""
-_FEW_CLASSES = 256
+_MOST_UNRATIONED = 256
 """Up to here a row for every class is affordable."""
 _WIDE_BLUR = 0.02
 """The share of epsilon that buckets may hide, to keep the work cheap."""
 _SPARSE, _LISTED_COUNTS, _UNITS_PER_BEND = 4, 64, 16
+"""Equal cells below this mean get whole scores, up to this count, with so many units in the sharpest bend."""
 
 
 def one_sample(cells: Cells, epsilon: float) -> Statistic:
@@ -48,7 +53,7 @@ def _in_whole_numbers(statistic: Statistic) -> Statistic:
     Rounding the increments keeps the score convex, as rounding its values would not.
     """
     counts = np.arange(_LISTED_COUNTS + 1)
-    steps = np.diff(statistic.score(0 * counts, counts))
+    steps = np.diff(statistic.score(np.zeros_like(counts), counts))
     unit = float(np.diff(steps).max()) / _UNITS_PER_BEND
     steps = np.maximum.accumulate(np.rint((steps - steps[0]) / unit))
     values = np.append(0, np.cumsum(steps))
@@ -74,12 +79,10 @@ def _places(cells: Cells, epsilon: float) -> Floats:
     # The share of epsilon that buckets hide is about this over their number.
     hidden = float(roots.sum()) ** 2 / (32 * epsilon)
     wanted = min(hidden / _BLUR, math.sqrt(hidden / _BLUR * _CHEAP_ROWS), _MOST_ROWS)
-    if len(cells.means) > _FEW_CLASSES:
+    if len(cells.means) > _MOST_UNRATIONED:
         # A bucket costs nothing while it is empty, as most are among the few heavy outcomes of a power law.
-        choices, windows = (
-            np.geomspace(1, _MOST_ROWS, 40),
-            12 + 16 * np.exp((lowest + np.arange(len(roots))) / 8),
-        )
+        choices = np.geomspace(1, _MOST_ROWS, 40)
+        windows = 12 + 16 * np.exp((lowest + np.arange(len(roots))) / 8)
         entries = np.minimum(np.outer(choices, roots / roots.sum()), np.bincount(slots)) @ windows
         cheap, most = np.interp([_CHEAP_ENTRIES, _MOST_ENTRIES], entries, choices)
         wanted = min(wanted, max(cheap, hidden / _WIDE_BLUR), most)

@@ -1,4 +1,9 @@
-"""Bounds on every outcome's probability together, from intervals beside it (Hengartner and Stark, 1995)."""
+"""Bounds on every outcome's probability together, from intervals beside it (Hengartner and Stark, 1995).
+
+Under a decreasing shape, an outcome is at least as likely as the mean of any interval after it, and at most
+as likely as that of any before it. The bounds on all intervals hold together, so the best may be picked by
+looking at the data. The other shapes follow by mirror images. docs/proofs/estimates.md has the proof.
+"""
 
 from typing import NamedTuple
 
@@ -50,9 +55,12 @@ def band(sample: Sample, shape: str, error: float) -> Band:
     after, before = _reached_after(intervals, edges), _reached_after(mirrored, mirrored_edges)[::-1]
     falling = _past_the_peak(intervals, edges, before)
     rising = _past_the_peak(mirrored, mirrored_edges, after[::-1])[::-1]
-    near = int(edges[np.isfinite(rising).sum()]), int(edges[np.isinf(falling).sum()]) - 1
+    # The peak lies after the cells that are known to rise, and before those that are known to fall.
+    after_rise = int(edges[np.isfinite(rising).sum()])
+    before_fall = int(edges[np.isinf(falling).sum()]) - 1
+    peak = min(after_rise, before_fall, last), max(after_rise, before_fall, 0)
     high = np.minimum(np.minimum(rising, falling), 1)
-    return Band(edges, np.minimum(before, after), high, (min(*near, last), max(*near, 0)), intervals)
+    return Band(edges, np.minimum(before, after), high, peak, intervals)
 
 
 def _decreasing(intervals: Intervals, edges: Array, *, convex: bool) -> tuple[Floats, Floats]:

@@ -57,7 +57,7 @@ class Intervals:
         counts, each = np.unique(
             self.sample.below(positions + 1) - self.sample.below(positions), return_inverse=True
         )
-        return self._least(counts, self._levels[0])[each], self._most(counts, self._levels[0])[each]
+        return self._least(counts, self._error_rates[0])[each], self._most(counts, self._error_rates[0])[each]
 
     def reached_after(self, positions: Array) -> Floats:
         """For each position, a probability that some outcome at or after it reaches."""
@@ -65,7 +65,7 @@ class Intervals:
         counts, widths = self._contents(starts, starts + self.widths)
         guesses = np.maximum(np.sqrt(counts) - self._scores(counts) / 2, 0) ** 2 / widths
         best = np.arange(len(positions)), guesses.argmax(axis=1)
-        return self._least(counts[best], self._levels[best[1]]) / widths[best]
+        return self._least(counts[best], self._error_rates[best[1]]) / widths[best]
 
     def last_before(self, positions: Array, *, centred: bool = False) -> tuple[Array, Array]:
         """Starts and stops: of each width, the last interval that ends, or else is centred, by a position."""
@@ -78,12 +78,15 @@ class Intervals:
         return np.maximum(stops - self.widths, 0), stops
 
     def least_mean(self, starts: Array, stops: Array, ceilings: Floats | float = np.inf) -> Floats:
-        """In each row, a bound from above on one interval's mean that is under its ceiling, or else inf."""
+        """For each row of intervals, about the least upper bound on a mean probability.
+
+        Only a bound that is under its interval's ceiling counts. A row with none gets inf.
+        """
         counts, widths = self._contents(starts, stops)
         guesses = (np.sqrt(counts + 1) + self._scores(counts) / 2) ** 2 / widths / self.sample.total
         ceilings = np.where(stops > 0, ceilings, 0)
         best = np.arange(len(starts)), np.where(guesses < ceilings, guesses, np.inf).argmin(axis=1)
-        bounds = self._most(counts[best], self._levels[best[1]]) / widths[best]
+        bounds = self._most(counts[best], self._error_rates[best[1]]) / widths[best]
         return np.where(bounds < ceilings[best], bounds, np.inf)
 
     def _contents(self, starts: Array, stops: Array) -> tuple[Ints, Floats]:
@@ -97,7 +100,7 @@ class Intervals:
         return np.maximum(self.widths // _OVERLAP, 1)
 
     @cached_property
-    def _levels(self) -> Floats:
+    def _error_rates(self) -> Floats:
         """For each width, the chance that one end of an interval errs, over the interval's probability."""
         single = max(_SINGLE_SHARE, 1 / self.ladder)
         shares = np.full(len(self.widths), (1 - single) / max(self.ladder - 1, 1))
@@ -106,17 +109,17 @@ class Intervals:
 
     def _scores(self, counts: Ints) -> Floats:
         """Roughly how many standard deviations a bound lies from its count. This only steers a choice."""
-        return -ndtri(self._levels * np.minimum((counts + 1) / self.sample.total, 1))
+        return -ndtri(self._error_rates * np.minimum((counts + 1) / self.sample.total, 1))
 
-    def _least(self, counts: Ints, levels: Floats) -> Floats:
-        """Each lower bound on a probability p allows the level of the next to be that much."""
+    def _least(self, counts: Ints, rates: Floats) -> Floats:
+        """Lower bounds on probabilities p, each wrong with a chance of at most its rate times p."""
         m, several = self.sample.total, np.maximum(counts, 2).astype(float)
         # The binomial tail is at most (mp)^N / N!, which gives a first bound.
-        bounds = np.exp((np.log(levels) + gammaln(several + 1) - several * np.log(m)) / (several - 1))
+        bounds = np.exp((np.log(rates) + gammaln(several + 1) - several * np.log(m)) / (several - 1))
         first = np.where(counts > 1, bounds, 0)
-        return raised_lower_bounds(first, lambda p: least_probability(counts, m, levels * p), rounds=2)
+        return raised_lower_bounds(first, lambda p: least_probability(counts, m, rates * p), rounds=2)
 
-    def _most(self, counts: Ints, levels: Floats) -> Floats:
-        """Either a probability is under the plain bound, or its level is at least that bound's."""
-        plain = most_probability(counts, self.sample.total, levels)
-        return most_probability(counts, self.sample.total, levels * plain)
+    def _most(self, counts: Ints, rates: Floats) -> Floats:
+        """Upper bounds likewise. A p above the plain bound may err at its rate times that bound, at least."""
+        plain = most_probability(counts, self.sample.total, rates)
+        return most_probability(counts, self.sample.total, rates * plain)

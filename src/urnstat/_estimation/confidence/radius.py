@@ -1,4 +1,9 @@
-"""How far the truth can be from a fit. The proofs are in docs/proofs/estimates.md."""
+"""How far the truth can be from a fit. The proofs are in docs/proofs/estimates.md.
+
+By the triangle inequality, it is no further than from a histogram, plus the histogram's own distance from the
+fit. The first is at most a bias, which the shape bounds, plus the noise in the counts. The band gives another
+bound. A few such bounds divide the chance of error equally, and the least is the radius.
+"""
 
 import math
 
@@ -19,7 +24,10 @@ def radius(sample: Sample, fit: Fit, shape: str, error: float) -> float:
     """A bound on the distance from `fit` to the truth, if that has the shape, wrong with chance `error`."""
     if shape == "increasing":
         return radius(sample.mirrored(), fit.mirrored(), "decreasing", error)
-    growths = [growth / sample.total ** (1 / 3) for growth in _GROWTHS if shape in ("decreasing", "convex")]
+    growths = []
+    if shape in ("decreasing", "convex"):
+        growths = [growth / sample.total ** (1 / 3) for growth in _GROWTHS]
+    # Besides those partitions, the single outcomes give a bound, and under a shape so does the band.
     error /= len(growths) + (1 if shape == "any" else 2)
     estimate = Distribution._from_pieces(*fit)
     best = 1.0 if shape == "any" else _from_band(estimate, fit, band(sample, shape, error))

@@ -1,6 +1,11 @@
 """The default estimate of a decreasing, a convex or a unimodal distribution.
 
-Its constants were set by simulation, on the densities that benchmarks/densities.py says it was tuned to.
+It is Bayesian model averaging. The data are counted in narrow cells, and three families of curves are fitted:
+simple stretches, smooth curves and staircases. Each is weighted by its evidence, or marginal likelihood. The
+average is shrunk toward Grenander's estimate where none fits, and then projected onto the shape.
+
+The radius and the band hold whatever the fit. The constants were set by simulation, on the densities that
+benchmarks/densities.py says they were tuned to.
 """
 
 import math
@@ -27,7 +32,7 @@ _USUAL_GAIN, _GAIN_SPREAD = 0.62, 2.8
 
 A step that is one outcome wide pools nothing, and adds 1 in place of 0.62. A free peak adds another sqrt(k).
 """
-_DISTRUST = 2.3
+_SHRINKAGE = 2.3
 """The weight that Grenander's estimate gets as its gain passes that, for each k that it passes it by."""
 
 
@@ -49,10 +54,11 @@ def default(sample: Sample, shape: str) -> Fit:
 
     # The first round only finds a better pilot than Grenander's, and another likely peak, so does less.
     first = int(np.searchsorted(cells.edges, peak))
-    fitted, turn = shaped(_average(islice(_models(cells, cells.stepped, [first], shape), 1 + unimodal)))
+    first_models = islice(_models(cells, cells.stepped, [first], shape), 2 if unimodal else 1)
+    fitted, turn = shaped(_average(first_models))
     pilot = np.maximum(fitted, cells.stepped / REACH)
     fitted, turn = shaped(_average(_models(cells, pilot, [first, turn], shape)))
-    fitted, turn = shaped(fitted + _distrust(cells, fitted, unimodal) * (cells.stepped - fitted))
+    fitted, turn = shaped(fitted + _shrinkage(cells, fitted, unimodal) * (cells.stepped - fitted))
     return with_shape(sample.size, cells.edges.astype(sample.positions.dtype) + start, fitted, turn, shape)
 
 
@@ -72,7 +78,7 @@ def _average(models: Iterable[tuple[Floats, float]], power: float = _TEMPERING) 
     return softmax(power * log_evidence) @ means
 
 
-def _distrust(cells: Partition, fitted: Floats, unimodal: bool) -> float:
+def _shrinkage(cells: Partition, fitted: Floats, unimodal: bool) -> float:
     """The weight for Grenander's estimate, which bounds the loss where no simple curve is right.
 
     As Stein's does, it grows with how far the residuals point toward that estimate. Few outcomes or samples
@@ -80,8 +86,7 @@ def _distrust(cells: Partition, fitted: Floats, unimodal: bool) -> float:
     """
     variances, steps = (cells.stepped + fitted) / 2, len(cells.step_widths)
     gain = float(np.sum((cells.counts - fitted) * (cells.stepped - fitted) / variances))
-    usual = np.where(cells.step_widths == 1, 1, _USUAL_GAIN).sum() + (_GAIN_SPREAD + unimodal) * math.sqrt(
-        steps
-    )
+    spread = _GAIN_SPREAD + 1 if unimodal else _GAIN_SPREAD
+    usual = np.where(cells.step_widths == 1, 1, _USUAL_GAIN).sum() + spread * math.sqrt(steps)
     unseen = max(6 / int(cells.edges[-1]), 0.5 / math.sqrt(cells.counts.sum()))
-    return min(_DISTRUST * max(gain - usual, 0) / steps + unseen, 1)
+    return min(_SHRINKAGE * max(gain - usual, 0) / steps + unseen, 1)

@@ -63,12 +63,13 @@ def _clearest(sample: Sample, steps: Array) -> Array:
 
 def _quantiles(sample: Sample, steps: Array, number: int) -> Floats:
     """Quantiles of Grenander's estimate, closer together at both ends."""
-    levels = np.sin(np.linspace(0, np.pi / 2, number + 1)[1:-1]) ** 2
-    return np.interp(levels * sample.total, sample.below(steps), steps.astype(float)).round()
+    shares = np.sin(np.linspace(0, np.pi / 2, number + 1)[1:-1]) ** 2
+    return np.interp(shares * sample.total, sample.below(steps), steps.astype(float)).round()
 
 
 def _grids(sample: Sample, peak: int) -> tuple[Array, Array, Floats]:
     """Geometric grids on both sides of the peak, of at most 400 edges in all, and an even grid."""
-    log_end, sides = math.log(sample.size), 2 if peak else 1
+    log_end = math.log(sample.size)
+    sides = 2 if peak > 0 else 1
     offsets = sample.edges(np.exp(np.arange(0, log_end, sides * max(_LOG_STEP, log_end / 400))))
     return peak + offsets, peak - offsets[offsets < peak], np.linspace(0, float(sample.size), 64)[:-1]

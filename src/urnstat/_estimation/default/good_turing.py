@@ -12,8 +12,11 @@ _UNEVEN = 10.0
 """The G statistic, on three degrees of freedom, past which the quarters of a block are told apart."""
 _STRATA = 5
 """Strata for each factor of e in the share of a block's positions that were seen."""
-_HOLLOW = 1e-5
-"""The rate of unseen outcomes, over the share of the seen that repeat, below which a support is hollow."""
+_MOSTLY_IMPOSSIBLE = 1e-5
+"""Most of a support is taken never to occur if the rate of unseen outcomes is below this.
+
+It is measured against the share of the seen outcomes that repeat.
+"""
 _RESERVE = 0.02
 """The count that is spread over all the blocks, so that no outcome is impossible."""
 
@@ -53,7 +56,7 @@ def _correct(counts: Ints, unseen: float) -> tuple[Floats, float]:
     # A true correction is about as large as a count's own noise. Trust it as far as its estimate is finer.
     limits = 2 * np.sqrt(np.maximum(values, 1))
     corrections = np.clip((values + 1) * ratios - values, -limits, limits)
-    if values[1] == 1 and ratios[0] < _HOLLOW * (1 - tallies[0] / len(counts)):
+    if values[1] == 1 and ratios[0] < _MOSTLY_IMPOSSIBLE * (1 - tallies[0] / len(counts)):
         # Most of the support seems never to occur, as with hashes, so mass given to the unseen is wasted.
         corrections[:2] = corrections[0] / 4, max(corrections[1], corrections[1] / 4)
     ratios = np.maximum(ratios, 1)

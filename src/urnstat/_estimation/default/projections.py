@@ -18,7 +18,10 @@ def with_shape(size: int, edges: Array, counts: Floats, turn: int, shape: str) -
 
 
 def _with_tail(size: int, edges: Array, counts: Floats, top: float) -> tuple[Array, Floats]:
-    """Goes on past the last cell, or else the `top` height, as an inverse square of at most one sample."""
+    """Adds a tail out to `size`, which falls as an inverse square and holds at most one sample.
+
+    It starts from the last cell's height, or from `top` if there are no cells.
+    """
     end = int(edges[-1])
     doublings = {min(2**power, size - end) for power in range((size - end).bit_length() + 1)}
     tail = np.array(sorted({0, *doublings}), dtype=position_type(size))
@@ -83,5 +86,5 @@ def _broken_line(knots: Floats, x: Floats, y: Floats, weights: Floats) -> Floats
         return np.asarray(sums, dtype=float)
 
     diagonal = gather((1 - along) ** 2, along**2) * (1 + 1e-12)
-    beside = gather(0 * along, along * (1 - along))
+    beside = gather(np.zeros_like(along), along * (1 - along))
     return solveh_banded([beside, diagonal], gather(y * (1 - along), y * along))

@@ -62,7 +62,7 @@ def average_stretches(cells: Regression, cuts: Ints, turn: int, *, convex: bool)
     starts, ends = (cuts[side[stretch]] for side in np.triu_indices(len(cuts), 1))
     cell = np.arange(len(features))[:, None]
     inside = (cell >= starts) & (cell < ends)
-    curves = cells.means(lines, density_powers[kind]) * inside
+    curves = np.where(inside, cells.means(lines, density_powers[kind]), 0)
     curves *= (cells.counts @ inside) / curves.sum(axis=0)
     weights = inside @ copies
     means = np.divide(curves @ copies, weights, out=cells.pilot.copy(), where=weights > 0)

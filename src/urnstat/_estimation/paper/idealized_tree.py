@@ -38,12 +38,8 @@ def idealized_tree(reference: Any, samples: int, *, shape: str = "decreasing") -
     start, last = truth._ordered_bounds("idealized_tree")
     if truth._size is None and start != -math.inf:
         last = truth.ppf(1 - _LOST_TAIL)
-    if (
-        start == -math.inf
-        or start % 1
-        or not truth._layout.outcomes.integers
-        or truth._size not in (None, last - start + 1)
-    ):
+    starts_at_an_integer = start != -math.inf and start % 1 == 0 and truth._layout.outcomes.integers
+    if not starts_at_an_integer or truth._size not in (None, last - start + 1):
         raise ValueError(
             f"An idealized tree needs outcomes that are consecutive integers from a first one, and these, "
             f"from {start} to {last}, are not. Number the outcomes."

@@ -1,5 +1,6 @@
 """Figures, panels, colours and safe text, which every picture shares."""
 
+import math
 import textwrap
 import warnings
 from collections.abc import Callable, Sequence
@@ -91,8 +92,8 @@ def split(ax: "Axes", rows: Sequence[tuple[float, float]], width: float = 1.0) -
     return panels
 
 
-def room(ax: "Axes") -> int:
-    """The characters that fit across."""
+def characters_across(ax: "Axes") -> int:
+    """How many characters of the small font fit across the axes."""
     return max(int(_CHARACTERS_AN_INCH * ax.bbox.width / ax.figure.dpi), 20)
 
 
@@ -101,9 +102,11 @@ def label_x(ax: "Axes", ticks: dict[float, str], name: str) -> float:
     lengths = {place: max(map(len, text.split("\n"))) for place, text in sorted(ticks.items())}
     tightest = max((((lengths[a] + lengths[b]) / 2 + 1) / (b - a) for a, b in pairwise(lengths)), default=0)
     left, right = ax.get_xlim()
-    angle = 0 if tightest * (right - left) <= room(ax) else 40 if 4 * len(ticks) < room(ax) else 90
-    style: dict[str, Any] = {"rotation": angle, "rotation_mode": "anchor", "ha": "right"} if angle else {}
-    style |= {"va": "center"} if angle == 90 else {}
+    style: dict[str, Any] = {}
+    if tightest * (right - left) > characters_across(ax):
+        style = {"rotation": 40, "rotation_mode": "anchor", "ha": "right"}
+        if 4 * len(ticks) >= characters_across(ax):
+            style |= {"rotation": 90, "va": "center"}
     ax.set_xticks(list(ticks), list(ticks.values()), fontsize="small", **style, **VERBATIM)
     ax.set_xlabel(name, fontsize="small", **VERBATIM)
     depth = max((label.get_window_extent().height for label in ax.get_xticklabels()), default=0)
@@ -112,13 +115,17 @@ def label_x(ax: "Axes", ticks: dict[float, str], name: str) -> float:
 
 def finish(ax: "Axes", title: str, handles: Sequence[Any] = ()) -> "Axes":
     """Adds the title and, under it, a legend where it hides nothing. Narrow axes get smaller type."""
-    narrow = room(ax) < _NARROW
-    width = room(ax) + 8 if narrow else int(0.9 * room(ax))
+    narrow = characters_across(ax) < _NARROW
+    width = characters_across(ax) + 8 if narrow else int(0.9 * characters_across(ax))
     headline, *rest = title.split("\n")
     if headline.find(": p = ") < width < len(headline):
-        headline, rest = headline.replace(": p = ", ":\np = "), [] if narrow else rest
-    lines = 1 + sum(len(handle.get_label()) + 7 for handle in handles) // (room(ax) + 15) if handles else 0
-    text, size = wrap("\n".join([headline, *rest]), width), "small" if narrow else "medium"
+        headline = headline.replace(": p = ", ":\np = ")
+        if narrow:
+            rest = []
+    legend_characters = sum(len(handle.get_label()) + 7 for handle in handles)
+    lines = 1 + legend_characters // (characters_across(ax) + 15) if handles else 0
+    text = wrap("\n".join([headline, *rest]), width)
+    size = "small" if narrow else "medium"
     ax.set_title(text, fontsize=size, pad=max((12 if narrow else 14) * lines + 7, 10), **VERBATIM)
     if handles:
         legend = ax.legend(
@@ -128,7 +135,7 @@ def finish(ax: "Axes", title: str, handles: Sequence[Any] = ()) -> "Axes":
             borderaxespad=0,
             frameon=False,
             fontsize="x-small" if narrow else "small",
-            ncols=-(-len(handles) // lines),
+            ncols=math.ceil(len(handles) / lines),
         )
         for label in legend.get_texts():
             label.set(**VERBATIM)
@@ -150,7 +157,10 @@ def tick(label: object) -> str:
 
 
 def save_plot(draw: Callable[["Axes"], object], path: Path | str) -> None:
-    """Writes a picture, in the format that the file's name ends in, with no need for a display."""
+    """Writes the command's picture, in the format that the file's name ends in, with no need for a display.
+
+    It turns off one of Matplotlib's warnings for the rest of the process, which the command owns.
+    """
     require_matplotlib()
     from matplotlib.figure import Figure
 
@@ -159,8 +169,7 @@ def save_plot(draw: Callable[["Axes"], object], path: Path | str) -> None:
         raise ValueError(
             f"Cannot tell the picture's format from {str(path)!r}. End the name in .png or .svg."
         )
-    with warnings.catch_warnings():
-        # A label in a script that the font lacks is drawn as boxes, which says as much.
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        draw(figure.add_subplot())
-        figure.savefig(path, format=ending, dpi=150)
+    # A label in a script that the font lacks is drawn as boxes, which says as much.
+    warnings.filterwarnings("ignore", "Glyph .* missing from")
+    draw(figure.add_subplot())
+    figure.savefig(path, format=ending, dpi=150)

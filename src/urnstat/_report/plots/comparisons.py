@@ -17,7 +17,7 @@ from urnstat._report import words
 from urnstat._report.plots.bins import MOST_BARS, MOST_NAMED
 from urnstat._report.plots.canvas import tick
 from urnstat._report.plots.findings import Mark
-from urnstat._report.plots.line import Profile, running_total
+from urnstat._report.plots.line import CountLine, running_total
 from urnstat._report.plots.panels import Names, binomial_tails, plot_line
 from urnstat._tails.single import log_hypergeometric_tail
 
@@ -43,7 +43,7 @@ def plot_fit(
     placeless = rejected and layout.uniform and not any(mark.span or mark.holds for mark in marks)
     if size > (MOST_BARS if placed.named else MOST_NAMED) and (placeless or not placed.named):
         return _plot_repeats(placed, marks, title, ax)
-    line = Profile(
+    line = CountLine(
         layout.outcomes,
         placed.positions,
         placed.counts,
@@ -61,23 +61,28 @@ def plot_fit(
 def _plot_repeats(placed: Placement, marks: Sequence[Mark], title: str, ax: "Axes | None") -> "Axes":
     """How many of the equally likely outcomes were seen how often."""
     size, samples = placed.layout.size, placed.total
-    least = int(size > _MOSTLY_UNSEEN * samples)
+    least = 1 if size > _MOSTLY_UNSEEN * samples else 0  # the count in the first bar
     times, outcomes = np.unique(placed.counts, return_counts=True)
-    if not least:
+    if least == 0:
         times, outcomes = np.append(0, times), np.append(size - len(placed.counts), outcomes)
 
     def at_least(counts: Array) -> Floats:
         tails = special.betainc(counts.clip(min=1), (samples + 1 - counts).clip(min=1), 1 / size)
         return float(size) * np.where(counts > samples, 0, np.where(counts > 0, tails, 1))
 
-    line = Profile(
+    line = CountLine(
         Progression(least, samples + 1 - least),
         times - least,
         outcomes,
         lambda positions: at_least(np.array(least)) - at_least(positions + least),
         impossible=len(placed.impossible),
     )
-    marks = [mark._replace(span=mark.span and (int(mark.seen) - least,) * 2, holds=None) for mark in marks]
+
+    def on_its_count(mark: Mark) -> Mark:
+        bar = int(mark.seen) - least
+        return mark._replace(span=(bar, bar) if mark.span else None, holds=None)
+
+    marks = [on_its_count(mark) for mark in marks]
     names = Names(x=f"times that an outcome came, of {words.amount(size)} equally likely", y="outcomes")
     tails = binomial_tails(min(size, 1000 * samples))
     return plot_line(line, marks, tails, names, title=title, ax=ax, logarithmic=True)
@@ -105,7 +110,7 @@ def plot_density(
         start, stop = cells.mass_before(np.array([first, last + 1])) * POINTS
         return int(start), int(stop) - 1
 
-    line = Profile(
+    line = CountLine(
         _Levels(cells),
         levels.points._labels,
         levels.points._counts,
@@ -114,7 +119,7 @@ def plot_density(
         impossible=levels.impossible.total,
         locate=lambda values: (cells.law.cdf(values.astype(float)) * POINTS).astype(np.int64),
     )
-    marks = [mark._replace(span=mark.span and in_points(*mark.span), holds=None) for mark in marks]
+    marks = [mark._replace(span=in_points(*mark.span) if mark.span else None, holds=None) for mark in marks]
     return plot_line(line, marks, binomial_tails(levels.total), Names(x="value"), title=title, ax=ax)
 
 
@@ -139,6 +144,6 @@ def plot_pair(
         return log_hypergeometric_tail(seen, b, pooled, a + b, upper=seen > expected)
 
     expected = running_total(positions, first * (b / a))
-    line = Profile(outcomes, positions, second, expected, (first + second).astype(float), complete=False)
+    line = CountLine(outcomes, positions, second, expected, (first + second).astype(float), complete=False)
     names = Names("second sample", "first sample", y="% of samples")
     return plot_line(line, marks, tails if residuals else None, names, title=title, ax=ax, scale=100 / b)

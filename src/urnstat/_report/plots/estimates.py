@@ -11,7 +11,7 @@ from urnstat._labels.integers import Array
 from urnstat._report.plots.bins import choose_bins
 from urnstat._report.plots.canvas import DATA, MARKS, finish, label_x, open_axes
 from urnstat._report.plots.findings import Mark
-from urnstat._report.plots.line import Profile, subdivide
+from urnstat._report.plots.line import CountLine, subdivide
 from urnstat._report.plots.panels import Names, binomial_tails, draw_bars, plot_line, set_heights, x_name
 
 if TYPE_CHECKING:
@@ -23,10 +23,10 @@ _TALLEST_BAND = 2.5
 """Where a peak may lie the band would flatten all else, so it is cut off at this many times their height."""
 
 
-def _line(outcomes: Outcomes, fit: Distribution, positions: Array, counts: Ints, samples: int) -> Profile:
+def _line(outcomes: Outcomes, fit: Distribution, positions: Array, counts: Ints, samples: int) -> CountLine:
     """`fit` is a distribution on the positions of the outcomes."""
     weights = None if outcomes.ordered else fit.pmf(np.arange(outcomes.size))
-    return Profile(outcomes, positions, counts, lambda cuts: samples * fit.cdf(cuts - 1), weights)
+    return CountLine(outcomes, positions, counts, lambda cuts: samples * fit.cdf(cuts - 1), weights)
 
 
 def plot_estimate(
@@ -51,7 +51,8 @@ def plot_estimate(
     bar = np.searchsorted(bins.cuts, fine[:-1], side="right") - 1
     ends = np.stack([fine[:-1], fine[1:]], axis=1) - bins.cuts[bar, None]
     x = (bins.x[bar, None] + ends.astype(float) * (np.diff(bins.x) / cells)[bar, None]).ravel()
-    handles = [bars] * bool(len(counts)) + ax.plot(x, heights.repeat(2), color=MARKS[0], label="estimate")
+    handles = [bars] if len(counts) else []
+    handles += ax.plot(x, heights.repeat(2), color=MARKS[0], label="estimate")
     visible = np.append(shares if len(counts) else heights, heights.max())
     if band:
         least, most = band(line.original((fine[:-1] + fine[1:] - 1) // 2))

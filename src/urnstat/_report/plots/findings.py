@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from urnstat._arrays import Bools
 from urnstat._labels.integers import Array
-from urnstat._report.plots.canvas import MARKS, REFERENCE, VERBATIM, room, wrap
+from urnstat._report.plots.canvas import MARKS, REFERENCE, VERBATIM, characters_across, wrap
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -61,24 +61,22 @@ def draw_findings(ax: "Axes", marks: Sequence[Mark], *, numbered: bool = True, m
     ax.set(xlim=(0, 1), ylim=(len(marks) - 0.5, -0.5), label="findings")
     ax.set_axis_off()
     # In a caller's small axes, a row shrinks to one line.
-    roomy = ax.get_window_extent().height / ax.figure.dpi > 0.72 * _ROW * len(marks)
-    size, lines, start, longest = (8.5, 3, 0.57, 0.22) if roomy else (6.5, 1, 0.56, 0.1)
+    tall = ax.get_window_extent().height / ax.figure.dpi > 0.72 * _ROW * len(marks)
+    size, lines = (8.5, 3) if tall else (6.5, 1)
+    start, longest = (0.57, 0.22) if tall else (0.56, 0.1)  # of the bars, as parts of the width
     style: dict[str, Any] = {"va": "center", "fontsize": size, "in_layout": False, **VERBATIM}
-    width = int(max(room(ax) - margin, 30) * start * 8.5 / size)
+    width = int(max(characters_across(ax) - margin, 30) * start * 8.5 / size)
     for (row, mark), colour in zip(enumerate(marks), cycle(MARKS if numbered else MARKS[:1])):
         if numbered:
             badge(ax, row, (0, row), "data")
-        ax.text(
-            0.03 * numbered,
-            row,
-            wrap(mark.text, width, max_lines=lines, placeholder="..."),
-            linespacing=1,
-            **style,
-        )
+        text = wrap(mark.text, width, max_lines=lines, placeholder="...")
+        ax.text(0.03 if numbered else 0, row, text, linespacing=1, **style)
         amounts, heights = (mark.seen, mark.expected), (row - 0.19, row + 0.19)
         lengths = [longest * amount / (max(amounts) or 1) for amount in amounts]
         ax.barh(heights, lengths, 0.3, start, color=[colour, REFERENCE])
         ax.vlines(start, row - 0.38, row + 0.38, color=REFERENCE, linewidth=0.6)
-        captions = zip(lengths, heights, mark.captions, strict=True)
-        for length, height, caption in captions if roomy else [(longest, row, ", ".join(mark.captions))]:
-            ax.text(start + length + 0.01, height, caption, **style)
+        if tall:
+            for length, height, caption in zip(lengths, heights, mark.captions, strict=True):
+                ax.text(start + length + 0.01, height, caption, **style)
+        else:
+            ax.text(start + longest + 0.01, row, ", ".join(mark.captions), **style)

@@ -22,13 +22,14 @@ def running_total(points: Array, amounts: Ints | Floats) -> Below:
     def below(cuts: Array) -> Floats:
         # The cuts take the points' type, as the reverse would copy millions of points.
         lasts = np.clip(cuts.astype(object) - 1, 0, last) if last >= 2**62 else np.clip(cuts - 1, 0, last)
-        return totals[np.searchsorted(points, lasts.astype(points.dtype), side="right") * (cuts > 0)]
+        before = np.searchsorted(points, lasts.astype(points.dtype), side="right")
+        return np.where(cuts > 0, totals[before], 0.0)
 
     return below
 
 
 @dataclass(frozen=True)
-class Profile:
+class CountLine:
     """What was seen and what was expected in each cell."""
 
     outcomes: Outcomes
@@ -50,7 +51,7 @@ class Profile:
     @property
     def size(self) -> int:
         """The number of cells, without that of the missing value."""
-        return self.outcomes.size - self.outcomes.missing
+        return self.outcomes.size - 1 if self.outcomes.missing else self.outcomes.size
 
     @cached_property
     def seen(self) -> Below:
@@ -59,10 +60,9 @@ class Profile:
     def between(self, cuts: Array) -> tuple[Floats, Floats]:
         """The amounts seen and expected from each cut to the next."""
         end = self.outcomes.size
-        seen = self.seen(cuts) + self.impossible * (cuts > end)
-        return np.diff(seen), np.diff(
-            self.expected(overflow_safe(np.minimum(cuts.astype(object), end)))
-        ).clip(min=0)
+        seen = self.seen(cuts) + np.where(cuts > end, self.impossible, 0)
+        expected = self.expected(overflow_safe(np.minimum(cuts.astype(object), end)))
+        return np.diff(seen), np.diff(expected).clip(min=0)
 
     def original(self, positions: Array) -> Array:
         """Positions as they were before any ranking."""
@@ -82,7 +82,7 @@ class Profile:
         lows, highs = np.repeat(overflow_safe([0, self.size])[:, None], searches, axis=1)
         return first_true(lambda at: (at >= self.size) | reached(np.minimum(at, self.size - 1)), lows, highs)
 
-    def ranked(self) -> "Profile":
+    def ranked(self) -> "CountLine":
         """From the heaviest cell to the lightest, with the missing value still last."""
         assert self.weights is not None
         cells = np.arange(self.outcomes.size + 1)
@@ -96,6 +96,7 @@ class Profile:
 
 def subdivide(cuts: Array, parts: int) -> Array:
     """Cuts that split each bin evenly. A bin with fewer cells than `parts` has empty parts."""
-    cuts = cuts.astype(object) if int(cuts[-1]) * parts >= 2**62 else cuts
+    if int(cuts[-1]) * parts >= 2**62:
+        cuts = cuts.astype(object)
     inner = cuts[:-1, None] + np.diff(cuts)[:, None] * np.arange(parts) // parts
     return np.append(inner, cuts[-1:])

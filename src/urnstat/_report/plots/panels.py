@@ -21,7 +21,7 @@ from urnstat._report.plots.canvas import (
     split,
 )
 from urnstat._report.plots.findings import Mark, badge, draw_findings, rows_for
-from urnstat._report.plots.line import Profile, running_total, subdivide
+from urnstat._report.plots.line import CountLine, running_total, subdivide
 from urnstat._tails.single import log_binomial_tail
 
 if TYPE_CHECKING:
@@ -50,9 +50,12 @@ class Names(NamedTuple):
 
 def binomial_tails(trials: float) -> Tails:
     """For counts among so many independent trials. Chances too small to survive a subtraction are raised."""
-    return lambda seen, expected: log_binomial_tail(
-        seen, trials, np.clip(expected / trials, 1e-15 * (expected == 0), 1), upper=seen > expected
-    )
+
+    def tails(seen: Floats, expected: Floats) -> Floats:
+        chances = np.where(expected == 0, 1e-15, np.clip(expected / trials, 0, 1))
+        return log_binomial_tail(seen, trials, chances, upper=seen > expected)
+
+    return tails
 
 
 def residuals(gaps: Floats, log_tails: Floats) -> Floats:
@@ -66,7 +69,7 @@ def chance_limit(bars: int) -> float:
 
 
 def plot_line(
-    line: Profile,
+    line: CountLine,
     marks: Sequence[Mark],
     tails: Tails | None,
     names: Names,
@@ -77,44 +80,45 @@ def plot_line(
     logarithmic: bool = False,
 ) -> "Axes":
     """Counts are multiplied by `scale`. With no `tails` there are no residuals."""
-    ax, (line, bins) = open_axes(ax), choose_bins(line)
+    ax = open_axes(ax)
+    line, bins = choose_bins(line)
     seen, expected = line.between(bins.cuts)
-    heights, levels = scale * seen / bins.widths, scale * expected / bins.widths
+    heights, expected_heights = scale * seen / bins.widths, scale * expected / bins.widths
     handles = [draw_bars(ax, bins, heights, color=DATA, label=names.seen)]
-    handles.append(_draw_levels(ax, bins, levels, color=REFERENCE, label=names.expected))
-    rows = [_RESIDUAL_ROW] * bool(tails) + rows_for(marks, label_x(ax, bins.ticks, x_name(names.x, bins)))
+    handles.append(_draw_expected(ax, bins, expected_heights, color=REFERENCE, label=names.expected))
+    rows = [_RESIDUAL_ROW] if tails else []
+    rows += rows_for(marks, label_x(ax, bins.ticks, x_name(names.x, bins)))
     lower = split(ax, rows)
     if marks:
         draw_findings(lower.pop(), marks)
     if tails:
         scores = residuals(seen - expected, tails(seen, expected))
-        scores[-1] = np.inf if line.impossible else scores[-1]
+        if line.impossible:
+            scores[-1] = np.inf
         handles.append(_draw_residuals(lower[0], bins, scores))
         label_x(lower[0], bins.ticks, x_name(names.x, bins))
         ax.set(xticks=[], xlabel="")
 
-    tallest, lanes = np.maximum(heights, levels), np.zeros((len(MARKS), len(seen)), dtype=bool)
+    tallest, lanes = np.maximum(heights, expected_heights), np.zeros((len(MARKS), len(seen)), dtype=bool)
     for index, mark in enumerate(marks[: len(MARKS)]):
         inside = _bars_of(mark, line, bins)
-        if (
-            mark.holds
-            and not inside.any()
-            and (index == 0 or line.size <= MOST_BARS or line.order is not None)
-        ):
+        worth_locating = index == 0 or line.size <= MOST_BARS or line.order is not None
+        if mark.holds and worth_locating and not inside.any():
             own_seen, own_expected = _parts_of(mark.holds, line, bins.cuts)
             inside = own_seen + own_expected > 0
             if np.count_nonzero(inside & (own_seen + own_expected < 0.99 * (seen + expected))) > 2:
                 # The group runs through the bars. Only the strongest is drawn in them, as more would clash.
                 if index == 0:
-                    text, parts = mark.text if len(mark.text) < 24 else "finding 1", scale / bins.widths
+                    text = mark.text if len(mark.text) < 24 else "finding 1"
+                    parts = scale / bins.widths
                     bars = draw_bars(ax, bins, own_seen * parts, color=_PART, label=f"{names.seen}: {text}")
                     style = {"color": MARKS[0], "label": f"{names.expected}: {text}"}
-                    handles[2:2] = bars, _draw_levels(ax, bins, own_expected * parts, **style)
+                    handles[2:2] = bars, _draw_expected(ax, bins, own_expected * parts, **style)
                 continue
         if inside.any():
             _shade([ax, *lower], bins, inside, index, lanes)
             logarithmic |= bool(tallest[inside].max() < _FAINTEST * tallest.max())
-    visible = np.append(heights[seen > 0], levels[expected > 0.5])
+    visible = np.append(heights[seen > 0], expected_heights[expected > 0.5])
     clear = min(0.04 + _LANE * max(int(lanes.any(axis=1).sum()), 1), 0.5)
     set_heights(ax, visible, f"{names.y} {bins.per}", clear, logarithmic=logarithmic or bins.logarithmic)
     return finish(ax, title, handles)
@@ -135,10 +139,10 @@ def _fill(room: Floats) -> Floats:
     return np.where(room > 1.5, 0.5 * room, room - (0.2 if len(room) < 40 else 0.1))
 
 
-def _draw_levels(ax: "Axes", bins: Bins, levels: Floats, **style: Any) -> Any:
+def _draw_expected(ax: "Axes", bins: Bins, expected_heights: Floats, **style: Any) -> Any:
     room = np.diff(bins.x)
     middles, reach = bins.x[:-1] + room / 2, np.minimum(_fill(room) + 0.1, room) / 2
-    return ax.hlines(levels, middles - reach, middles + reach, linewidth=1.5, zorder=3, **style)
+    return ax.hlines(expected_heights, middles - reach, middles + reach, linewidth=1.5, zorder=3, **style)
 
 
 def set_heights(ax: "Axes", visible: Floats, name: str, clear: float, *, logarithmic: bool) -> None:
@@ -152,7 +156,7 @@ def set_heights(ax: "Axes", visible: Floats, name: str, clear: float, *, logarit
         ax.set_ylim(0, high / (1 - clear))
         ax.locator_params(axis="y", nbins=5, integer=high > 2)
     ax.yaxis.set_major_formatter(lambda value, _: words.amount(value))
-    ax.set_ylabel(name.strip() + " (log scale)" * logarithmic, fontsize="small")
+    ax.set_ylabel(name.strip() + (" (log scale)" if logarithmic else ""), fontsize="small")
 
 
 def _draw_residuals(ax: "Axes", bins: Bins, scores: Floats) -> Any:
@@ -173,26 +177,31 @@ def _draw_residuals(ax: "Axes", bins: Bins, scores: Floats) -> Any:
 
 
 def residual_ticks(limit: float, top: float) -> list[float]:
-    furthest = 10 ** int(np.log10(top))
-    return sorted(
-        {0, *(sign * end for end in (round(limit), max(furthest, round(limit))) for sign in (-1, 1))}
-    )
+    """Zero, the range of chance, and the last power of ten that is shown."""
+    near = round(limit)
+    far = max(10 ** int(np.log10(top)), near)
+    return sorted({-far, -near, 0, near, far})
 
 
-def _bars_of(mark: Mark, line: Profile, bins: Bins) -> Array:
+def _bars_of(mark: Mark, line: CountLine, bins: Bins) -> Array:
     """Which bars hold a run of outcomes, or the impossible ones."""
-    span = (line.outcomes.size,) * 2 if mark.impossible else mark.span
-    if span and line.order is not None and not mark.impossible:
-        span = (int(np.argmax(line.order == span[0])),) * 2 if span[0] == span[1] else None
-    first, last = span or (-1, -1)
+    if mark.impossible:
+        first = last = line.outcomes.size
+    elif mark.span and line.order is None:
+        first, last = mark.span
+    elif mark.span and mark.span[0] == mark.span[1]:  # Ranking scatters any longer run.
+        first = last = int(np.argmax(line.order == mark.span[0]))
+    else:
+        return np.zeros(len(bins.widths), dtype=bool)
     return (bins.cuts[1:] > first) & (bins.cuts[:-1] <= last)
 
 
-def _parts_of(holds: Callable[[Array], Array], line: Profile, cuts: Array) -> tuple[Floats, Floats]:
+def _parts_of(holds: Callable[[Array], Array], line: CountLine, cuts: Array) -> tuple[Floats, Floats]:
     """How much of each bar is in a group: as seen, and as expected, which in wide bars is probed."""
     seen = np.diff(running_total(line.points, line.counts * holds(line.original(line.points)))(cuts))
     fine = subdivide(np.minimum(cuts, line.outcomes.size), _PROBES)
-    filled = np.flatnonzero(room := np.diff(fine))
+    room = np.diff(fine)
+    filled = np.flatnonzero(room)
     probes = fine[filled] + random_below(room[filled], np.random.default_rng(0))
     masses, inside = np.diff(line.expected(fine)).clip(min=0), np.zeros(len(room))
     inside[filled] = holds(line.original(probes.astype(line.points.dtype)))

@@ -1,5 +1,6 @@
 """A table's residuals, as a grid of colours."""
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -37,14 +38,8 @@ def plot_residuals(
 ) -> "Axes":
     """Each mark has a block: the first and last of its rows, and of its columns."""
     ax = open_axes(ax)
-    # Neighbouring numbers are pooled until the cells are full enough to show anything.
-    cells = table.total / _FILLED
-    most_rows, most_columns = (
-        int(np.clip(cells / min(other.size, cells**0.5), _MOST_WRITTEN, _MOST_BINS))
-        if own.ordered
-        else _MOST_BINS
-        for own, other in ((table.groups, table.outcomes), (table.outcomes, table.groups))
-    )
+    most_rows = _most_bins(table.groups, table.outcomes, table.total)
+    most_columns = _most_bins(table.outcomes, table.groups, table.total)
     row_bins = _bins(table.groups, table.row_totals, [rows for rows, _ in blocks], most_rows)
     column_bins = _bins(table.outcomes, table.column_totals, [columns for _, columns in blocks], most_columns)
     _draw_cells(ax, table.binned(row_bins, column_bins))
@@ -56,17 +51,28 @@ def plot_residuals(
         ax.fill(x, y, fill=False, color=MARKS[index], linewidth=2, clip_on=False, zorder=2.9)
         badge(ax, index, (right, top), "data", corners.count((right, top)))
         corners.append((right, top))
-    xlabel, ylabel = (
-        noun if len(bins) == bins[-1] + 1 else f"{noun}s, pooled from each label on"
-        for noun, bins in (("outcome", column_bins), ("group", row_bins))
-    )
-    xlabel += "; cells show seen and (expected)" * bool(max(row_bins[-1], column_bins[-1]) < _MOST_WRITTEN)
+    xlabel, ylabel = _axis_name("outcome", column_bins), _axis_name("group", row_bins)
+    if max(row_bins[-1], column_bins[-1]) < _MOST_WRITTEN:
+        xlabel += "; cells show seen and (expected)"
     down = _ticks(table.groups, row_bins)
     ax.set_yticks(list(down), list(down.values()), fontsize="small", **VERBATIM)
     ax.set_ylabel(ylabel, fontsize="small")
-    for panel in split(ax, rows_for(marks, label_x(ax, _ticks(table.outcomes, column_bins), xlabel)), 0.87):
+    gap = label_x(ax, _ticks(table.outcomes, column_bins), xlabel)
+    for panel in split(ax, rows_for(marks, gap), 0.87):
         draw_findings(panel, marks)
     return finish(ax, title)
+
+
+def _most_bins(labels: Listed, across: Listed, samples: int) -> int:
+    """Neighbouring numbers are pooled until the cells are full enough to show anything."""
+    if not labels.ordered:
+        return _MOST_BINS
+    cells = samples / _FILLED
+    return int(np.clip(cells / min(across.size, cells**0.5), _MOST_WRITTEN, _MOST_BINS))
+
+
+def _axis_name(noun: str, bins: Ints) -> str:
+    return noun if len(bins) == bins[-1] + 1 else f"{noun}s, pooled from each label on"
 
 
 def _draw_cells(ax: "Axes", counts: Floats) -> None:
@@ -105,6 +111,7 @@ def _bins(labels: Listed, totals: Floats, spans: Sequence[Extent], most: int) ->
 
 def _ticks(labels: Listed, bins: Ints) -> dict[float, str]:
     size = int(bins[-1]) + 1
-    step = -(-size // _MOST_TICKS)
-    places = [*range(0, size - step * labels.missing, step), *[size - 1] * labels.missing]
+    step = math.ceil(size / _MOST_TICKS)
+    # The missing value is last, and always has a tick, with room before it.
+    places = [*range(0, size - step, step), size - 1] if labels.missing else range(0, size, step)
     return {place: tick(labels.label(int(np.searchsorted(bins, place)))) for place in places}

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Mapping, Sequence
 from itertools import cycle
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from urnstat._report import words
 from urnstat._report.plots.canvas import FAINT, MARKS, REFERENCE, VERBATIM, finish, open_axes, shorten, split
@@ -47,7 +48,7 @@ def plot_table(
 
 
 def plot_errors(
-    curves: Mapping[str, tuple[Any, Any]],
+    curves: Mapping[str, tuple[ArrayLike, ArrayLike]],
     *,
     chosen: tuple[float, float] | None = None,
     title: str,
