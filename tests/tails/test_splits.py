@@ -36,20 +36,22 @@ def test_two_samples_are_valid(tail, total, pooled):
 
 
 @pytest.mark.parametrize("noise", [0.2, 2.0, 50.0])
-def test_the_sum_of_squares_lapses_as_seldom_as_is_paid_for(noise):
+def test_the_sum_of_squares_falls_short_as_seldom_as_is_paid_for(noise):
     """Draws the uniform points that the bound does without."""
     rng = np.random.default_rng(0)
     counts, law = rng.binomial(40, 0.62, 60), stats.binom(40, 0.5)
     tails = binomial_mid_tails(counts * 1.0, 40.0 - counts, np.ones(60), np.ones(60))
     points = law.cdf(counts) - law.pmf(counts) * rng.random((4000, 60))
     exact = stats.chi2.logsf(np.square(special.ndtri(points)).sum(axis=1), 60)
-    lapse = min((math.sqrt(noise / 60) / 4) ** (2 / 3), 1 / 6)
+    # Without ties there is no shortfall, so what the bound adds to the chi-squared tail is its charge alone.
+    no_ties = MidTails(np.full(60, stats.norm.logsf(1.5)), np.zeros(60))
+    risk = -math.expm1(stats.chi2.logsf(135, 60) - splits.log_upper_tail(no_ties, noise))
     bound = splits.log_upper_tail(tails, noise)
-    assert np.mean(exact > bound + math.log1p(-lapse)) <= lapse
+    assert np.mean(exact > bound + math.log1p(-risk)) <= risk
     assert bound <= np.median(exact) + 3
 
 
-def test_a_lapse_is_paid_for():
+def test_the_risk_of_a_shortfall_is_paid_for():
     no_ties = MidTails(np.full(50, stats.norm.logsf(1.5)), np.zeros(50))
     assert splits.log_upper_tail(no_ties, 50.0) == pytest.approx(
         stats.chi2.logsf(112.5, 50) - math.log(5 / 6)

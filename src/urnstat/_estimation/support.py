@@ -49,11 +49,9 @@ class Support:
             return edges.astype(position_type(abs(start) + self.outcomes.size)) + start
         values = self.outcomes.values(edges[:-1])
         end = self.outcomes.label(self.outcomes.size - 1) + 1
-        return (
-            np.append(overflow_safe(values), overflow_safe([end]))
-            if self.outcomes.integers
-            else np.append(values, end)
-        )
+        if self.outcomes.integers:
+            return np.append(overflow_safe(values), overflow_safe([end]))
+        return np.append(values, end)
 
     def listing(self, fit: Fit) -> tuple[list[Any], Array]:
         """Every outcome, and its probability."""

@@ -44,9 +44,11 @@ def _threshold(
     """
     aim = _normal_score(target)
     precision = 2 * (_normal_score(target - within) - aim)
-    _, enough = crossing(
-        lambda at: _normal_score(log_tail(at)) - aim, start, unit=spread, precision=precision
-    )
+
+    def surplus(threshold: float) -> float:
+        return _normal_score(log_tail(threshold)) - aim
+
+    _, enough = crossing(surplus, start, unit=spread, precision=precision)
     return math.inf if enough is None else enough
 
 
@@ -85,11 +87,8 @@ def critical_value(
     It leaves room for the width of a bracket, so that the top of any tight bracket at or beyond it is at
     most alpha too. The threshold is inf if none is found.
     """
-    if (
-        width
-        and cells.means.max() > _WIDE_MEAN
-        and cells.copies[cells.means > 1].sum() < _MOST_CELLS_TO_WIDEN
-    ):
+    few_cells = cells.copies[cells.means > 1].sum() < _MOST_CELLS_TO_WIDEN
+    if width and few_cells and cells.means.max() > _WIDE_MEAN:
         width = max(width, min(-_WIDTH_PER_DEPTH * log_alpha, _WIDEST))
     within = max(_PROVEN_WITHIN, width or 0)
     brackets = {math.inf: Bracket(-math.inf, -math.inf, "enumeration")}
@@ -106,8 +105,7 @@ def critical_value(
             return log_tail + 0.3
         return log_alpha if log_tail > log_alpha - 1 else log_tail
 
-    start, spread = _estimate(
-        cells, score, log_alpha - math.log(_TIGHT_FACTOR) - within / 2 - (width or 0) / 3
-    )
+    log_start = log_alpha - math.log(_TIGHT_FACTOR) - within / 2 - (width or 0) / 3
+    start, spread = _estimate(cells, score, log_start)
     threshold = _threshold(proven, log_alpha, within, start, spread)
     return threshold, brackets[threshold]

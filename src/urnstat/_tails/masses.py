@@ -18,13 +18,11 @@ def _stirling_series(x: Floats) -> Floats:
     return 0.5 * np.log(2 * np.pi * x) + (1 / 12 - r * (1 / 360 - r * (1 / 1260 - r / 1680))) / x
 
 
-_SMALL_COUNTS = np.arange(24.0)
-_REMAINDERS = np.concatenate(
-    [
-        gammaln(_SMALL_COUNTS + 1) - xlogy(_SMALL_COUNTS, _SMALL_COUNTS) + _SMALL_COUNTS,
-        _stirling_series(np.arange(24.0, 4096.0)),
-    ]
-)
+def _by_log_gamma(x: Floats) -> Floats:
+    return gammaln(x + 1) - xlogy(x, x) + x
+
+
+_REMAINDERS = np.append(_by_log_gamma(np.arange(24.0)), _stirling_series(np.arange(24.0, 4096.0)))
 
 
 def _remainder(counts: Ints) -> Floats:

@@ -8,10 +8,9 @@ here bound that sum without drawing the points. docs/proofs/tails.md has the pro
 
 import math
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy import special
 
 from urnstat._arrays import Floats, Ints
@@ -33,7 +32,7 @@ class Halves(NamedTuple):
     right: Floats
 
 
-def halves(values: NDArray[Any]) -> Halves:
+def halves(values: Floats | Ints) -> Halves:
     """Halves two or more cells until each stands alone, which takes one split fewer than there are cells.
 
     The cells lie along the last axis. No total comes from a subtraction.

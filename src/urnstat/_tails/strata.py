@@ -50,8 +50,11 @@ class Strata:
         variance = float(self._variances.sum())
         return float((self.counts - self._means).sum()) / math.sqrt(variance) if variance else 0.0
 
-    def log_tail(self) -> float:
-        """The log of a bound on the tail on the sum's own side of its mean, ties included."""
+    def log_tail(self, *, convolve: bool = True) -> float:
+        """The log of a bound on the tail on the sum's own side of its mean, ties included.
+
+        Without `convolve` only the closed forms are used, which are far quicker and looser.
+        """
         deviation, score = math.sqrt(self._variances.sum()), abs(self.score) * (1 - 1e-9)
         if score == 0:
             return 0.0
@@ -60,7 +63,7 @@ class Strata:
         # Under Bennett's tilt the variance falls by at most 1 + rise, and each term of the tail by that.
         tilted = math.log(_GREATEST_MASS / score) + 1.5 * math.log1p(rise)
         bound = min(bennett + min(tilted, 0), math.log(special.ndtr(-score) + _BERRY_ESSEEN / deviation))
-        if deviation <= _MOST_CONVOLVED:
+        if convolve and deviation <= _MOST_CONVOLVED:
             bound = min(bound, math.log(self._convolved_tail()))
         return min(bound, 0.0)
 

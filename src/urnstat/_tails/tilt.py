@@ -86,9 +86,8 @@ class Tilt:
     def excess(self) -> float:
         """About how far the tilted sum lies above the threshold, given the total."""
         table = self.event.table
-        return float(
-            self.moments[MEAN_SCORE] - table.threshold - self.slope * (self.moments[MEAN_COUNT] - table.total)
-        )
+        surplus = self.moments[MEAN_COUNT] - table.total
+        return float(self.moments[MEAN_SCORE] - table.threshold - self.slope * surplus)
 
     @cached_property
     def rounding(self) -> float:
@@ -197,7 +196,7 @@ class Event:
             return Tilt(self, theta, phi, log_scale, moments, small)
         large = self._law(np.where(self.large, logs, _ABSENT))
         large_chances, log_odds = self._large_chances(small.log_norms, large.log_norms)
-        log_none = float(table.copies @ np.log1p(-np.minimum(large_chances, 1 - 1e-16)))
+        log_none = log_none_large(table.copies, large_chances)
         # The moments of the sums, given that some cell is large.
         changes = large.moments - small.moments
         changes[_SECOND_MOMENTS] += (1 - large_chances) * _products(changes)
@@ -245,6 +244,11 @@ class Event:
             if gain + _BARRIER * (math.log(trial.theta / origin.theta) if origin.theta else 2.0) > 0:
                 return trial
         return None
+
+
+def log_none_large(copies: Floats, large_chances: Floats) -> float:
+    """The log of the chance that no cell is large."""
+    return float(copies @ np.log1p(-np.minimum(large_chances, 1 - 1e-16)))
 
 
 def _products(moments: Floats) -> Floats:

@@ -40,7 +40,8 @@ def grow(size: int, below: Below, parts: int, splits: Rule) -> Array:
 def lines(edges: Array, below: Below) -> Fit:
     """On each piece, the line that has its count, and the slope between its outer thirds."""
     cuts = _divide(edges[:-1], edges[1:], 3)
-    counts, widths, outer = _counts(cuts, below), widths_of(edges), np.maximum(widths_of(cuts)[:, 0], 1)
+    counts, widths = _counts(cuts, below), widths_of(edges)
+    outer = np.maximum(widths_of(cuts)[:, 0], 1)  # the width of each outer third
     totals = counts.sum(axis=1)
     excess = np.divide(counts[:, 0] - counts[:, 2], totals, out=np.zeros(len(totals)), where=totals > 0)
     return sloped_fit(edges, totals, excess * (widths / outer) * (widths - 1) / np.maximum(widths - outer, 1))

@@ -88,7 +88,7 @@ def _plot_repeats(placed: Placement, marks: Sequence[Mark], title: str, ax: "Axe
     return plot_line(line, marks, tails, names, title=title, ax=ax, logarithmic=True)
 
 
-class _Levels(Progression):
+class _FineQuantiles(Progression):
     """The finest steps of a continuous reference's probability, each standing for the value at its middle."""
 
     integers = False
@@ -102,7 +102,12 @@ class _Levels(Progression):
 
 
 def plot_density(
-    levels: PitValues, cells: QuantileCells, marks: Sequence[Mark], *, title: str, ax: "Axes | None" = None
+    pit_values: PitValues,
+    cells: QuantileCells,
+    marks: Sequence[Mark],
+    *,
+    title: str,
+    ax: "Axes | None" = None,
 ) -> "Axes":
     """A sample of real numbers against its reference. The spans of the marks are of `cells`."""
 
@@ -111,16 +116,16 @@ def plot_density(
         return int(start), int(stop) - 1
 
     line = CountLine(
-        _Levels(cells),
-        levels.points._labels,
-        levels.points._counts,
-        lambda positions: positions * (levels.total / POINTS),
+        _FineQuantiles(cells),
+        pit_values.points._labels,
+        pit_values.points._counts,
+        lambda positions: positions * (pit_values.total / POINTS),
         complete=False,
-        impossible=levels.impossible.total,
+        impossible=pit_values.impossible.total,
         locate=lambda values: (cells.law.cdf(values.astype(float)) * POINTS).astype(np.int64),
     )
     marks = [mark._replace(span=in_points(*mark.span) if mark.span else None, holds=None) for mark in marks]
-    return plot_line(line, marks, binomial_tails(levels.total), Names(x="value"), title=title, ax=ax)
+    return plot_line(line, marks, binomial_tails(pit_values.total), Names(x="value"), title=title, ax=ax)
 
 
 def plot_pair(

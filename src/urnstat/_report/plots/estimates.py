@@ -76,5 +76,6 @@ def plot_shape(
 ) -> "Axes":
     """A sample against the best fit of the shape that it was tested for."""
     samples = int(counts.sum())
-    line, names = _line(outcomes, fit, positions, counts, samples), Names(expected="best fit of the shape")
+    line = _line(outcomes, fit, positions, counts, samples)
+    names = Names(expected="best fit of the shape")
     return plot_line(line, marks, binomial_tails(samples), names, title=title, ax=ax)

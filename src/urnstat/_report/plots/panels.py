@@ -99,7 +99,8 @@ def plot_line(
         label_x(lower[0], bins.ticks, x_name(names.x, bins))
         ax.set(xticks=[], xlabel="")
 
-    tallest, lanes = np.maximum(heights, expected_heights), np.zeros((len(MARKS), len(seen)), dtype=bool)
+    tallest = np.maximum(heights, expected_heights)
+    lanes = np.zeros((len(MARKS), len(seen)), dtype=bool)
     for index, mark in enumerate(marks[: len(MARKS)]):
         inside = _bars_of(mark, line, bins)
         worth_locating = index == 0 or line.size <= MOST_BARS or line.order is not None

@@ -93,6 +93,5 @@ def bracket_by_ellipsoids(cells: Cells, score: Score, threshold: float) -> Brack
     edges = np.minimum(means - low, high - means) / deviations - math.sqrt(tile)
     unlisted_normal_mass = math.exp(log_scale) * float(copies @ np.exp(-(edges**2) / 2))
     log_high = log_add(float(tops.min()) + 1e-8, log_unlisted)
-    return Bracket(
-        log_or_floor(math.exp(log_low - 1e-8) - unlisted_normal_mass), min(log_high, 0.0), "ellipsoid bounds"
-    )
+    low_end = math.exp(log_low - 1e-8) - unlisted_normal_mass
+    return Bracket(log_or_floor(low_end), min(log_high, 0.0), "ellipsoid bounds")

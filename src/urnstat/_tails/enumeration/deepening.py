@@ -45,7 +45,7 @@ def _with_singles_pooled(question: Question) -> Question | None:
     cells = question.cells
     if cells.trials is None:
         return None
-    singles = int(np.argmax(cells.copies * (cells.trials == 1)))
+    singles = int(np.argmax(np.where(cells.trials == 1, cells.copies, 0)))
     many = cells.copies[singles]
     if cells.trials[singles] != 1 or many == 1 or not 0 < cells.copies.sum() - many < _MOST_BESIDE_SINGLES:
         return None

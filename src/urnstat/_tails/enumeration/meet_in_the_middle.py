@@ -90,7 +90,9 @@ class _Enumeration:
         self.total = table.total - int(copies @ table.counts[table.starts])
         self.bits = 61 - max(self.total, 1).bit_length()
         # Scores become whole numbers, so that sums in any order agree. Rounding errs toward a tie.
-        unit = 1.0 if table.whole and room < 2.0 ** (self.bits - 1) else 2.0 ** (1 - self.bits) * (room or 1)
+        unit = 1.0
+        if not table.whole or room >= 2.0 ** (self.bits - 1):
+            unit = 2.0 ** (1 - self.bits) * (room or 1)
         self.rounding = 0 if unit == 1 and table.whole else int(copies.sum())
         """How many units the rounding of scores can move a sum."""
         self.resolved = self.rounding * unit <= (table.slack or 0.5)
@@ -114,15 +116,9 @@ class _Enumeration:
 
     def _most(self, classes: list[int]) -> Ints:
         """By the total of the other cells, the most that these cells score: convex ones, all in one cell."""
-        gains = [
-            self.classes[each].scores[: self.total + 1] - self.classes[each].scores[0]
-            for each in set(classes)
-        ]
-        most = (
-            np.max(gains, axis=0)
-            + sum(int(self.classes[each].scores[0]) for each in classes)
-            + 2 * self.rounding
-        )
+        scores = {each: self.classes[each].scores for each in classes}
+        gains = [own[: self.total + 1] - own[0] for own in scores.values()]
+        most = np.max(gains, axis=0) + sum(int(scores[each][0]) for each in classes) + 2 * self.rounding
         return np.append(np.minimum(most, self.threshold)[::-1], 0)
 
     def half(self, classes: list[int], others: list[int]) -> _Sums:
@@ -137,9 +133,8 @@ class _Enumeration:
         for done in range(1, len(classes)):
             rest = classes[done + 1 :] + others
             most = self._most(rest) if self.drops_hopeless else None
-            sums = self._add(
-                sums, self.classes[classes[done]], self._least(rest), most, len(classes) - 1 - done
-            )
+            to_come = len(classes) - 1 - done
+            sums = self._add(sums, self.classes[classes[done]], self._least(rest), most, to_come)
         return sums
 
     def _add(self, sums: _Sums, cell: _Cell, least: Ints, most: Ints | None, to_come: int) -> _Sums:

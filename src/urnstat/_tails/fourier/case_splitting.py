@@ -171,9 +171,8 @@ class _Case:
         except OutOfWork:
             self.exhausted = True
             # If a wide table was too costly from the start, its parts would be no cheaper.
-            self.settled = (
-                self.rounds == 0 and not self.ruled_by_rare_cells and tilt.event.work > _WIDE_TABLE_WORK
-            )
+            wide = tilt.event.work > _WIDE_TABLE_WORK
+            self.settled = wide and self.rounds == 0 and not self.ruled_by_rare_cells
         return [self]
 
 

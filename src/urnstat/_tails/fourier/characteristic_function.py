@@ -12,7 +12,7 @@ import numpy as np
 
 from urnstat._arrays import Bools, Complexes, Floats, Ints
 from urnstat._tails.budget import OutOfWork
-from urnstat._tails.tilt import Tilt
+from urnstat._tails.tilt import Tilt, log_none_large
 
 _CHUNK = 1 << 15
 """Complex numbers to work on at once: enough to hide the interpreter, few enough to stay in cache."""
@@ -114,9 +114,7 @@ class Spectrum:
         expected = table.copies[owners] * weights
         large = None
         if tilt.large is not None and tilt.large_chances is not None:
-            self.any_large = -math.expm1(
-                float(table.copies @ np.log1p(-np.minimum(tilt.large_chances, 1 - 1e-16)))
-            )
+            self.any_large = -math.expm1(log_none_large(table.copies, tilt.large_chances))
             large = tilt.large.weights
             expected = expected + (table.copies * tilt.large_chances / self.any_large)[owners] * large
         kept = expected > negligible / len(weights)

@@ -15,7 +15,7 @@ from urnstat._tails.fourier.characteristic_function import (
     progression,
     square_deficit,
 )
-from urnstat._tails.tilt import COUNT_VARIANCE
+from urnstat._tails.tilt import COUNT_VARIANCE, log_none_large
 
 _TRIMMED_PART, _MOST_TRIMMED = 0.004, 0.2
 """Trimming the blocks may raise a log bound by this part of its depth, up to this much."""
@@ -46,9 +46,8 @@ class ModulusBounds:
         weights = law.weights
         self.count_variances = np.maximum(law.moments[COUNT_VARIANCE], 0)
         self.score_variances = table.per_class(np.add, weights * spectrum.scores**2)
-        self.deficits = np.minimum(
-            1 - np.sqrt(table.per_class(np.add, weights**2)) + 1e-16, spectrum.off_peak
-        )
+        root_mean_squares = np.sqrt(table.per_class(np.add, weights**2))
+        self.deficits = np.minimum(1 - root_mean_squares + 1e-16, spectrum.off_peak)
         """By class, about how far the modulus falls below 1 away from its peaks."""
 
         adjacent = (np.diff(table.owners) == 0) & (np.diff(table.counts) == 1)
@@ -151,8 +150,6 @@ class ModulusBounds:
                 log_none[boxes] += copies @ np.log1p(-np.minimum(large_chances / (1 + deficits), 1 - 1e-16))
             logs[boxes] += copies @ np.log1p(deficits)
         if spectrum.large_chances is not None:
-            log_none += spectrum.copies[~wanted] @ np.log1p(
-                -np.minimum(spectrum.large_chances[~wanted], 1 - 1e-16)
-            )
+            log_none += log_none_large(spectrum.copies[~wanted], spectrum.large_chances[~wanted])
             logs += np.log(-np.expm1(log_none) / spectrum.any_large + 1e-300)
         return logs * (1 - 1e-9)

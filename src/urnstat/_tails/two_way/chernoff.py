@@ -33,7 +33,8 @@ def log_chernoff_bound(statistic: TableStatistic, threshold: float) -> float:
 
 def _bound(statistic: TableStatistic, threshold: float, depth: float) -> float:
     """For the tables with no count so high that Bernstein's bound on its tail is below exp(-`depth`)."""
-    (rows, row_copies), (columns, column_copies) = _classes(statistic.rows), _classes(statistic.columns)
+    rows, row_copies = _classes(statistic.rows)
+    columns, column_copies = _classes(statistic.columns)
     points = min(_MOST_ENTRIES // (2 * len(rows) * len(columns)), _MOST_POINTS)
     if points < _FEWEST_POINTS:
         return 0.0

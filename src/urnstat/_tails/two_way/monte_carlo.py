@@ -80,9 +80,8 @@ class _Proposal:
     """
 
     def __init__(self, statistic: TableStatistic, size: int) -> None:
-        powers = np.append(
-            1, statistic.freedom / special.chdtri(statistic.freedom, special.ndtr(-_NORMAL_SCORES))
-        )
+        chi_squares = special.chdtri(statistic.freedom, special.ndtr(-_NORMAL_SCORES))
+        powers = np.append(1, statistic.freedom / chi_squares)
         # Sparse cells spread less under the same power.
         cells = len(statistic.rows) * len(statistic.columns)
         self._powers = powers ** (1 + _SPARSE_MEAN * cells / statistic.total)
