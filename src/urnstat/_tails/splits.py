@@ -11,6 +11,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import special
 
 from urnstat._arrays import Floats, Ints
@@ -32,7 +33,7 @@ class Halves(NamedTuple):
     right: Floats
 
 
-def halves(values: Floats | Ints) -> Halves:
+def halves(values: NDArray[np.number]) -> Halves:
     """Halves two or more cells until each stands alone, which takes one split fewer than there are cells.
 
     The cells lie along the last axis. No total comes from a subtraction.
