@@ -56,12 +56,10 @@ def orders(week, rows=600):
 @pytest.fixture
 def long_tables(monkeypatch):
     """Makes short tables take the way of long ones, through their engine."""
-    for kind in ("file", "frame"):
-        monkeypatch.setattr(f"urnstat._sources.readers.{kind}.FEW_ROWS", 10)
-        monkeypatch.setattr(f"urnstat._sources.readers.{kind}.MOST_SORTED", 10)
-    monkeypatch.setattr("urnstat._sources.files.expressions._BATCH_COLUMNS", 7)
+    for size in ("LONG_ROWS", "MOST_SORTED", "ROWS_A_GROUP"):
+        monkeypatch.setattr(f"urnstat._sources.tables.interface.{size}", 10)
+    monkeypatch.setattr("urnstat._sources.files.scan._BATCH_COLUMNS", 7)
     monkeypatch.setattr(kinds, "FEW_ROWS", 10)
-    monkeypatch.setattr("urnstat._sources.grouped._ROWS_A_GROUP", 10)
     monkeypatch.setattr("urnstat._drift.groups.FEW_ROWS", 10)
     monkeypatch.setattr("urnstat._sources.queries._SLICE", 400)
 
@@ -98,8 +96,7 @@ def test_every_engine_cuts_within_groups(held, monkeypatch, drop_missing):
     a, b = (orders(week)[["price", "order", "city"]].replace("Pune", None) for week in (0, 1))
     b["price"] = (b.price * np.where(b.city == "Oslo", 2, 1)).where(b.city != "Lima")
     plain = us.compare_tables(a.to_dict("list"), b.to_dict("list"), by="city", drop_missing=drop_missing)
-    monkeypatch.setattr("urnstat._sources.readers.frame.split_groups", None)  # no value is counted
-    monkeypatch.setattr("urnstat._sources.files.scan.Scan.groups", None)
+    monkeypatch.setattr("urnstat._sources.tables.tally.Tally.groups", None)  # no value is counted
     drift = us.compare_tables(held(a, "a"), held(b, "b"), by="city", drop_missing=drop_missing)
     lima = {("Lima", "price")}
     assert differing(drift) | set(drift.only_in_a) == {("Oslo", "price")} | lima

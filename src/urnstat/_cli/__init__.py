@@ -11,13 +11,14 @@ from typing import NoReturn
 
 import click
 
-from urnstat._cli import comparing, counting, estimating, groups, planning, testing
+from urnstat._cli import comparing, counting, estimating, groups, options, planning, testing
 from urnstat._cli.output import FAILED, Notes, explain, say, show_error
 
 _SIGNALLED = 128  # as in a shell, the status after a signal is this plus its number
 
 
 @click.group(
+    cls=options.Commands,
     commands=[
         testing.test,
         comparing.compare,

@@ -51,8 +51,7 @@ def compare(
       urnstat compare train.parquet live.csv --tolerance 0.05 --exclude label
       urnstat compare may.csv june.csv --column browser --by country --unit user
     """
-    from urnstat._sources.pairs import shared_columns
-    from urnstat._sources.readers.rows import Rows
+    from urnstat._sources.tables import Rows, shared_columns
 
     check_anytime(anytime, unit)
     one_reads_input(first, second)

@@ -102,10 +102,11 @@ def independence(
             "Name two different columns, as in --column day --column browser, or pass --grid for a table of "
             "counts with a row for each group."
         )
-    table = options.open_file(file, layout)
-    pairs = (
-        options.read(table, table.grid) if grid else options.read(table, table.pairs, *columns, count_column)
-    )
+    if grid:
+        table = options.open_file(file, layout)
+        pairs = options.read(table, table.grid)
+    else:
+        pairs = options.read_counts(file, list(columns), count_column, layout)
     if grid and not exclusive:
         refuse_subsets(as_crosstab(pairs))
     with progress("Testing"):

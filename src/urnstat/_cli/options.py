@@ -2,23 +2,48 @@
 
 import functools
 import threading
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
 from urnstat._cli import values
 
 if TYPE_CHECKING:
+    from urnstat._data import Counts
     from urnstat._sources.files import DataFile
 
+T = TypeVar("T")
 Command = Callable[..., int]
 Decorator = Callable[[Command], Command]
 
 _LONG_READ_SECONDS = 0.2
+
+
+class Commands(click.Group):
+    """Refuses an option that takes one value and is given twice. Click would keep the last without a word."""
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command is not None:
+            context = click.Context(command, ctx, name, resilient_parsing=True)
+            *_, given = command.make_parser(context).parse_args(list(rest))
+            for option, times in Counter(given).items():
+                is_switch = getattr(option, "is_flag", False) and not option.secondary_opts
+                if times > 1 and not option.multiple and not is_switch:
+                    flags = " or ".join([*option.opts, *option.secondary_opts])
+                    raise click.UsageError(
+                        f"{flags} is given {times} times, but takes one value. Give it once, and run the "
+                        "command again for another.",
+                        context,
+                    )
+        return name, command, rest
 
 
 class Parsed(click.ParamType):  # type: ignore[type-arg]  # generic only in recent versions of Click
@@ -115,7 +140,7 @@ def statistic(names: str) -> Decorator:
 _REFERENCE_KEYS = ("encoding", "decimal", "stray_rows")
 _reference_options = (
     click.option("--encoding", metavar="NAME", help="Such as cp1252 or utf-16.  [default: utf-8]"),
-    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark of counts and weights."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark of the file's numbers."),
     click.option(
         "--stray-rows",
         type=click.Choice(["skip", "keep"]),
@@ -149,7 +174,7 @@ null_hypothesis = gathered(
     click.option(
         "--uniform",
         type=SUPPORT,
-        help="Equally likely outcomes: a range (1..6), a list (A,B,C), or how many (1000, 2^32, 52!).",
+        help="Equally likely outcomes: a range (1..6), a list (A,B,C), or how many (1000, 2**32, 52!).",
     ),
     click.option(
         "--against",
@@ -187,7 +212,7 @@ def read_reference(null: dict[str, Any], layout: dict[str, Any], column: str | N
 @contextmanager
 def loading_tests() -> Iterator[None]:
     """Imports the tests on a thread while DuckDB reads, and if there is time, what long files often need."""
-    for name in ("duckdb", "urnstat._sources.files"):
+    for name in ("duckdb", "urnstat._sources.tables"):
         import_module(name)
     finished = threading.Event()
 
@@ -204,8 +229,8 @@ def loading_tests() -> Iterator[None]:
         loader.join()
 
 
-def read(file: "DataFile", work: Callable[..., Any], *arguments: Any) -> Any:
-    """Calls one of the file's methods under a progress bar."""
+def read(file: "DataFile", work: Callable[..., T], *arguments: Any) -> T:
+    """Does work that reads the file, under a progress bar."""
     from urnstat._report.terminal import progress
 
     with progress(f"Reading {file.name}", file.fraction_read):
@@ -218,7 +243,11 @@ def open_file(path: str, layout: dict[str, Any]) -> "DataFile":
     return DataFile(path, **layout)
 
 
-def read_counts(path: str, column: str | None, count_column: str | None, layout: dict[str, Any]) -> Any:
-    """The counts of one column, under a progress bar."""
+def read_counts(
+    path: str, column: str | list[str] | None, count_column: str | None, layout: dict[str, Any]
+) -> "Counts":
+    """The counts of one column, or of the tuples that several make, under a progress bar."""
+    from urnstat._sources.tables import Rows, count_table
+
     file = open_file(path, layout)
-    return read(file, file.counts, column, count_column)
+    return read(file, count_table, file, column, Rows(count_column))

@@ -54,8 +54,7 @@ def test(
       ./generator | urnstat test - --binary u32 --samples 1e7 --serial
     """
     from urnstat import _hypothesis_tests
-    from urnstat._sources.readers.rows import Rows
-    from urnstat._sources.tables import count_rows
+    from urnstat._sources.tables import Rows, count_groups, count_table
 
     check_anytime(anytime, unit)
     one_reads_input(file, null["against"])
@@ -74,7 +73,8 @@ def test(
         counts = read_samples(file, column, count_column, layout, draws, reference)
     else:
         table = options.open_file(file, layout)
-        counts = options.read(table, count_rows, table, column, Rows(count_column, unit, by))
+        count = count_table if by is None else count_groups
+        counts = options.read(table, count, table, column, Rows(count_column, unit, by))
     if by is None:
         with progress("Testing"):
             result = fit(counts, reference)

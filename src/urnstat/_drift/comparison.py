@@ -17,7 +17,7 @@ from urnstat._labels.values import show
 from urnstat._sources.series import COUNT_NAMES, ID_NAMES, TYPICAL_COUNT, counts_or_samples
 
 if TYPE_CHECKING:
-    from urnstat._sources.pairs import SharedColumns
+    from urnstat._sources.tables import SharedColumns
 
 _WHOLE = re.compile(r"(\d{1,16}|\d{1,3}([,.'’\s]\d{3})+)(\.0)?")
 _ROW_NAMES = re.compile(f"{ID_NAMES.pattern}|i|idx|t|time|step|run|trial|sample|user|unnamed.*")
@@ -56,8 +56,7 @@ def compare_tables(
     >>> [name for name, pvalue in drift.adjusted_pvalues.items() if pvalue < 0.001], drift.kinds["row"]
     (['city'], 'identifier')
     """
-    from urnstat._sources.pairs import shared_columns
-    from urnstat._sources.readers.rows import Rows
+    from urnstat._sources.tables import Rows, shared_columns
 
     if anytime:
         growing.refuse_unit(unit)

@@ -23,8 +23,8 @@ from urnstat._labels.matching import match_values
 from urnstat._results import Result
 from urnstat._sources.columns import Column, CountedColumn, counted, has_markers, without_markers
 from urnstat._sources.cuts import Stretches, cut
-from urnstat._sources.grouped import GroupedColumn
 from urnstat._sources.queries import BEFORE_PREFIX, FEW_ROWS
+from urnstat._sources.tables import GroupedColumn
 
 Groups = Mapping[Any, Counts]
 Side = Groups | GroupedColumn

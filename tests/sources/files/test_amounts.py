@@ -1,9 +1,10 @@
 """Count tables and references."""
 
 import pytest
+from file_helpers import read_counts
 
 import urnstat as us
-from urnstat._sources.files import DataFile, read_counts
+from urnstat._sources.files import DataFile
 
 
 class TestCountTables:
@@ -151,5 +152,5 @@ def test_a_grid_gives_pairs_without_its_margins(save):
 
 def test_pairs_of_columns(save):
     path = save("a,b,n\nx,p,2\nx,,3\nx,p,4\n")
-    assert DataFile(path).pairs("a", "b", "n") == {("x", "p"): 6, ("x", None): 3}
-    assert DataFile(path, drop_missing=True).pairs("a", "b") == {("x", "p"): 2}
+    assert us.count(DataFile(path), ["a", "b"], count_column="n") == {("x", "p"): 6, ("x", None): 3}
+    assert us.count(DataFile(path, drop_missing=True), ["a", "b"]) == {("x", "p"): 2}

@@ -8,9 +8,10 @@ import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from file_helpers import count_columns
 
 import urnstat as us
-from urnstat._sources.files import DataFile, datafile, engine, expressions
+from urnstat._sources.files import DataFile, engine, scan
 
 
 def column(save, name, values):
@@ -21,7 +22,7 @@ def column(save, name, values):
 def test_a_long_column_of_numbers_reads_alike_in_any_order(save, last):
     values = [*np.random.default_rng(0).integers(3000, size=21_000).tolist(), last]
     late, early = (
-        DataFile(column(save, "a.csv", order)).counts_if_few("k") for order in (values, values[::-1])
+        count_columns(column(save, "a.csv", order), ["k"])["k"] for order in (values, values[::-1])
     )
     assert late == early
     assert late.total == len(values)
@@ -32,9 +33,9 @@ def test_a_long_column_of_numbers_reads_alike_in_any_order(save, last):
 
 
 def test_numbers_too_many_to_fetch_are_grouped(save, monkeypatch):
-    monkeypatch.setattr(expressions, "_MOST_FETCHED", 0)
+    monkeypatch.setattr(scan, "_MOST_FETCHED", 0)
     values = (np.random.default_rng(0).integers(3000, size=21_000) / 4).tolist()
-    assert DataFile(column(save, "a.csv", [*values, ""])).counts_if_few("k") == us.count([*values, None])
+    assert count_columns(column(save, "a.csv", [*values, ""]), ["k"])["k"] == us.count([*values, None])
 
 
 def test_a_long_typed_column_keeps_its_type(tmp_path):
@@ -43,13 +44,13 @@ def test_a_long_typed_column_keeps_its_type(tmp_path):
     pq.write_table(table, tmp_path / "a.parquet")
     file = DataFile(tmp_path / "a.parquet")
     for name in table.column_names:
-        assert file.counts_if_few(name) == us.count(table[name].to_pylist())
+        assert count_columns(file, [name])[name] == us.count(table[name].to_pylist())
 
 
 def test_files_that_are_read_at_once_give_the_same_answer_and_faults(save, monkeypatch):
     a, b = column(save, "a.csv", "xxxy" * 20), column(save, "b.csv", "xyyy" * 20)
     expected = us.compare_tables(a, b).to_dict()
-    monkeypatch.setattr(datafile, "_LONG_BYTES", 0)
+    monkeypatch.setattr("urnstat._sources.tables.file._LONG_BYTES", 0)
     assert us.compare_tables(a, b).to_dict() == expected
     with pytest.raises(ValueError, match=r"^[^ ]*c.csv: line 82 has 3 fields"):
         us.compare_tables(a, save(b.read_text() + "1;2;3\n", "c.csv"))

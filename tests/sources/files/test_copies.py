@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
-from file_helpers import count_columns
 
 import urnstat as us
 from urnstat._data.alignment import align
@@ -103,11 +102,9 @@ def check_copy(table, writer, folder, **options):
     write(table, path := folder / writer)
     file = DataFile(path, **options)
     faults = {}
-    kept = [name for name in table.column_names if name not in lossy]
-    found = count_columns(file, kept) if kept else {}
     for name in table.column_names:
         try:
-            assert_same(us.count(table, name), found[name] if name in found else file.counts(name))
+            assert_same(us.count(table, name, count_column=False), us.count(file, name, count_column=False))
         except ValueError as error:
             if name not in lossy:
                 faults[name] = str(error)

@@ -8,12 +8,13 @@ import types
 from collections import Counter
 
 import pytest
-from file_helpers import count_columns
+from file_helpers import column_names, count_columns, read_counts
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import urnstat as us
-from urnstat._sources.files import DataFile, read_counts, scan
+from urnstat._sources.files import DataFile, scan
+from urnstat._sources.tables import tally
 
 CLEAN = "id,city,n\n1,Zürich,12\n2,Paris,3\n3,New York,14\n4,Paris,5\n"
 HEADER, BODY = CLEAN.split("\n", 1)
@@ -60,9 +61,9 @@ class TestRows:
     @pytest.mark.parametrize("way", SAVED)
     def test_every_way_of_saving_gives_the_same_counts(self, save, way):
         file = DataFile(save(SAVED[way]))
-        assert file.counts("city") == CITIES
-        assert file.counts("city", "n") == {"Zürich": 12, "Paris": 8, "New York": 14}
-        assert [name.lower() for name in file.names()][-2:] == ["city", "n"]
+        assert us.count(file, "city") == CITIES
+        assert us.count(file, "city", count_column="n") == {"Zürich": 12, "Paris": 8, "New York": 14}
+        assert [name.lower() for name in column_names(file)][-2:] == ["city", "n"]
 
     @pytest.mark.parametrize(
         "name", ["a[1].csv", "a*.csv", "it's?.CSV", "city=Oslo/a.csv", "s3:/a.csv", "~/a.gz"]
@@ -138,10 +139,10 @@ class TestRows:
     def test_many_columns_and_groups(self, save):
         file = DataFile(save("a,b,g,n\nx,p,1,2\ny,p,1,3\nx,q,,4\n"))
         assert count_columns(file, ["a", "B"], False) == {"a": {"x": 2, "y": 1}, "B": {"p": 2, "q": 1}}
-        assert file.groups(["a", "b"], "g", "n") == [
-            {"1": {"x": 2, "y": 3}, None: {"x": 4}},
-            {"1": {"p": 5}, None: {"q": 4}},
-        ]
+        assert count_columns(file, ["a", "b"], "n", by="g") == {
+            "a": {"1": {"x": 2, "y": 3}, None: {"x": 4}},
+            "b": {"1": {"p": 5}, None: {"q": 4}},
+        }
 
     def test_names_and_labels_stay_text_in_queries(self, save):
         name = 'it\'s "a"; $1 {x}'
@@ -153,9 +154,9 @@ class TestRows:
         monkeypatch.setattr(scan, "MOST_OUTCOMES", 99)
         with pytest.raises(ValueError, match="more than 99 distinct outcomes"):
             read_counts(path, "n")
-        monkeypatch.setattr(scan, "MOST_GROUPS", 1)
+        monkeypatch.setattr(tally, "MOST_GROUPS", 1)
         with pytest.raises(ValueError, match="2 groups, and the limit is 1"):
-            DataFile(save("a,b\nx,1\nx,2\n")).groups(["a"], "b")
+            count_columns(save("a,b\nx,1\nx,2\n"), ["a"], by="b")["a"]
         with pytest.raises(ValueError, match="line 2 is longer than 16,000,000"):
             read_counts(save("a\n" + "x" * 16_000_001), "a")
 
@@ -267,8 +268,8 @@ def test_spaces_are_part_of_a_value(save):
 @pytest.mark.parametrize("header", ["#,city,x", "# of,city,x", "plan,city,", "plan,city,x,"])
 def test_a_header_may_be_odd(save, header):
     file = DataFile(save(header + "\na,Oslo,u\nb,Lima,v\na,Oslo,u\n"))
-    assert file.names()[1] == "city"
-    assert file.counts("city") == {"Oslo": 2, "Lima": 1}
+    assert column_names(file)[1] == "city"
+    assert us.count(file, "city") == {"Oslo": 2, "Lima": 1}
 
 
 def test_the_header_of_a_joined_column_is_no_outcome(save):
@@ -295,10 +296,11 @@ def test_values_come_in_order_and_an_endless_pipe_is_left(save, monkeypatch):
 
 def test_a_scan_knows_the_kind_of_each_column(save):
     path = save("price,at,code,word\n1.5,2024-03-01 10:00,007,a\nNA,,8,2\n3,2024-03-02,9,b\n")
-    with DataFile(path).scan(["price", "at", "code", "word"]) as rows:
-        assert rows.kinds() == {"price": "number", "at": "time", "code": "other", "word": "other"}
-        query = f"SELECT sum({rows.number('price')}), count({rows.time('at')}) FROM {rows.rows}"
-        assert rows.sql(query).fetchall() == [(4.5, 2)]
+    file = DataFile(path)
+    with file.scanning(file.format(["price"]), range(4)) as rows:
+        assert list(map(rows.kind, range(4))) == ["number", "time", "text", "text"]
+        assert rows.frame(0, "number").to_native().sum("x").fetchall() == [(4.5,)]
+        assert rows.frame(1, "time").to_native().count("x").fetchall() == [(2,)]
 
 
 @pytest.mark.parametrize("text", ["\n\na\nb\na\n", "a\nb\na\n\n\n"])

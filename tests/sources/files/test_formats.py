@@ -12,10 +12,10 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from file_helpers import count_columns
+from file_helpers import column_names, count_columns, read_counts
 
 import urnstat as us
-from urnstat._sources.files import DataFile, engine, expressions, read_counts, scan
+from urnstat._sources.files import DataFile, engine, scan
 
 RECORDS = [{"k": "007", "n": 2}, {"n": 1, "k": "7"}, {"k": None, "n": 3}, {"n": 4}, {"k": "007", "n": 5.0}]
 LINES = "".join(json.dumps(record) + "\n" for record in RECORDS)
@@ -36,8 +36,8 @@ class TestJson:
     )
     def test_every_way_of_saving_gives_the_same_counts(self, save, content, name):
         file = DataFile(save(content, name))
-        assert file.counts(" K") == {"007": 2, "7": 1, None: 2}
-        assert file.counts("k", "n") == {"007": 7, "7": 1, None: 7}
+        assert us.count(file, " K") == {"007": 2, "7": 1, None: 2}
+        assert us.count(file, "k", count_column="n") == {"007": 7, "7": 1, None: 7}
 
     def test_values_keep_their_types(self, save):
         path = save(
@@ -56,8 +56,8 @@ class TestJson:
 
     def test_a_key_that_comes_late_is_a_column(self, save):
         file = DataFile(save('{"a": 1}\n' * 1500 + '{"a": 1, "b": 2}\n', "a.jsonl"))
-        assert file.names() == ["a", "b"]
-        assert file.counts("b") == {2: 1, None: 1500}
+        assert column_names(file) == ["a", "b"]
+        assert us.count(file, "b") == {2: 1, None: 1500}
 
     @pytest.mark.parametrize("last", ['{"k": "x", "n"', "[1]", '{"k": "x", "n": -1}'])
     def test_a_bad_line_is_named(self, save, last):
@@ -81,8 +81,8 @@ def test_parquet_keeps_types_and_missing_values(tmp_path):
     pq.write_table(pa.table({name: values for name, (values, _) in columns.items()}), tmp_path / "a[1].pq")
     pq.write_table(pa.table({"text": ["other"]}), tmp_path / "a1.pq")
     file = DataFile(tmp_path / "a[1].pq")
-    assert count_columns(file, file.names()) == {name: counts for name, (_, counts) in columns.items()}
-    assert file.groups(["text"], "category", "n") == [{"a": {"007": 2}, "b": {None: 5}}]
+    assert count_columns(file, column_names(file)) == {name: counts for name, (_, counts) in columns.items()}
+    assert count_columns(file, ["text"], "n", by="category")["text"] == {"a": {"007": 2}, "b": {None: 5}}
 
 
 def test_a_folder_of_parquet_files_is_one_table(tmp_path):
@@ -90,7 +90,7 @@ def test_a_folder_of_parquet_files_is_one_table(tmp_path):
         pa.table({"k": ["a", "b", "a"], "g": ["x", "x", "y"]}), tmp_path, partition_cols=["g"]
     )
     (tmp_path / "_SUCCESS").touch()
-    assert DataFile(tmp_path).groups(["k"], "g") == [{"x": {"a": 1, "b": 1}, "y": {"a": 1}}]
+    assert count_columns(tmp_path, ["k"], by="g") == {"k": {"x": {"a": 1, "b": 1}, "y": {"a": 1}}}
 
 
 def test_a_parquet_reference(tmp_path):
@@ -174,7 +174,7 @@ def test_a_merged_label_belongs_to_each_of_its_rows(workbook):
 
 def test_the_sheet_is_found_or_asked_for(workbook):
     notes, may, june = [["About this file"]], [["k", "n"], ["a", 1]], [["k", "n"], ["b", 1]]
-    assert DataFile(workbook(notes=notes, may=may)).names() == ["k", "n"]
+    assert column_names(DataFile(workbook(notes=notes, may=may))) == ["k", "n"]
     path = workbook(notes=notes, may=may, june=june)
     with pytest.raises(ValueError, match=r"'may', 'june'.*sheet="):
         read_counts(path, "k")
@@ -195,7 +195,7 @@ def test_a_row_of_units_in_a_sheet_is_named_or_skipped(workbook):
 
 def test_the_row_numbers_that_pandas_stores_are_no_column(tmp_path):
     pq.write_table(pa.table({"k": ["a", "a"], "__index_level_0__": [7, 3]}), tmp_path / "a.parquet")
-    assert DataFile(tmp_path / "a.parquet").names() == ["k"]
+    assert column_names(DataFile(tmp_path / "a.parquet")) == ["k"]
     assert read_counts(tmp_path / "a.parquet") == {"a": 2}
 
 
@@ -208,7 +208,7 @@ def test_one_object_from_pandas_is_no_record(save, orient):
 @pytest.mark.parametrize("indent", [None, 2])
 def test_one_object_of_counts_is_no_record(save, indent):
     with pytest.raises(ValueError, match="could be counts, samples or one record"):
-        DataFile(save(json.dumps({"a": 50, "b": 3}, indent=indent), "a.json")).names()
+        column_names(DataFile(save(json.dumps({"a": 50, "b": 3}, indent=indent), "a.json")))
 
 
 def test_names_that_differ_only_in_case_are_two_columns(save, tmp_path):
@@ -222,7 +222,7 @@ def test_only_folders_below_the_given_one_are_partitions(tmp_path):
     folder = tmp_path / "city=Oslo" / "visits"
     table = pa.table({"city": ["Lima", "Rome", "Rome"], "g": ["a/b", None, None]})
     pq.write_to_dataset(table, folder, partition_cols=["g"])
-    assert DataFile(folder).pairs("city", "g") == {("Lima", "a/b"): 1, ("Rome", None): 2}
+    assert us.count(DataFile(folder), ["city", "g"]) == {("Lima", "a/b"): 1, ("Rome", None): 2}
     (folder / "_delta_log").mkdir()
     with pytest.raises(ValueError, match=r"Delta Lake.*scan_delta"):
         read_counts(folder, "city")
@@ -236,10 +236,10 @@ def test_a_duration_has_its_unit(tmp_path, unit):
 
 
 def test_a_wide_table_is_counted_in_batches(tmp_path, monkeypatch):
-    monkeypatch.setattr(expressions, "_BATCH_COLUMNS", 2)
+    monkeypatch.setattr(scan, "_BATCH_COLUMNS", 2)
     pq.write_table(pa.table({f"x{i}": [i, i] for i in range(5)}), tmp_path / "a.pq")
     file = DataFile(tmp_path / "a.pq")
-    assert count_columns(file, file.names()) == {f"x{i}": {i: 2} for i in range(5)}
+    assert count_columns(file, column_names(file)) == {f"x{i}": {i: 2} for i in range(5)}
 
 
 def test_labels_merged_in_a_single_column_count_for_each_row(workbook):
@@ -255,7 +255,7 @@ def test_a_formula_without_its_value_is_named(workbook):
 
 
 def test_a_long_and_wide_table_is_compared_in_batches(tmp_path, monkeypatch):
-    monkeypatch.setattr(expressions, "_BATCH_COLUMNS", 2)
+    monkeypatch.setattr(scan, "_BATCH_COLUMNS", 2)
     columns = {"a": [1, 2], "b": ["x", "y"], "c": [True, False], "d": [3, 4], "e": ["u", "v"]}
     for name, last in (("a.pq", ["u", "v"]), ("b.pq", ["u", "u"])):
         pq.write_table(pa.table({k: v * 10_001 for k, v in (columns | {"e": last}).items()}), tmp_path / name)

@@ -1,10 +1,9 @@
-"""Files into counts.
+"""Reading files.
 
 `source` gets a file's plain bytes. One module for each format makes a `Format` of them, whose rows DuckDB
-parses at every size. A `Scan` counts those rows, and `DataFile` is the door to all of it.
+parses at every size. A `Scan` queries those rows, and `DataFile` is the door to all of it.
 """
 
-from urnstat._sources.files.datafile import DataFile, read_counts
-from urnstat._sources.files.scan import Scan
+from urnstat._sources.files.datafile import DataFile
 
-__all__ = ["DataFile", "Scan", "read_counts"]
+__all__ = ["DataFile"]

@@ -1,144 +1,71 @@
-"""The rows of some columns of a table, and SQL that reads their cells as text, numbers or times."""
+"""SQL that reads a column's cells as numbers or as times."""
 
 import re
-from collections.abc import Sequence
-from typing import Any
 
-import numpy as np
-
-from urnstat._data import Counts
 from urnstat._labels.spelling import MISSING
-from urnstat._sources.files.engine import CellValues, literal
+from urnstat._sources.files.engine import literal
 from urnstat._sources.files.format import Format
-from urnstat._sources.files.names import position
-from urnstat._sources.queries import EXACT_FLOATS, FEW_ROWS
 
-_MOST_FETCHED = 2**24
-"""NumPy counts up to this many numbers sooner than DuckDB groups them, in a few hundred MB."""
-_BATCH_COLUMNS = 100  # a query takes time in proportion to its table's width, so wide tables are cut up
 _NUMBER_TYPE = re.compile(r"U?(TINYINT|SMALLINT|INTEGER|BIGINT|HUGEINT)|FLOAT|DOUBLE|DECIMAL\([\d,]*\)")
 _TIME_TYPE = re.compile(r"DATE|TIMESTAMP[\w ]*")
 
 
 class Expressions:
-    """`rows` is SQL for the rows of the table, whose columns are c0, c1 and so on."""
+    """Those of the column at one place in a table."""
 
-    def __init__(self, table: Format, rows: str, columns: Sequence[int], file_name: str) -> None:
-        self.table, self.rows, self._columns, self._file_name = table, rows, columns, file_name
-        self._database = table.database
-        self._positions = {table.names[i]: i for i in columns}
-        self._batch: set[int] = set()
+    def __init__(self, table: Format, column: int) -> None:
+        self._type, self._columnar = table.type(column), table.columnar
+        self.cell, self.text = f"c{column}", table.text(column)
+        self._holds_numbers = _NUMBER_TYPE.fullmatch(self._type) is not None
+        self._holds_times = _TIME_TYPE.fullmatch(self._type) is not None
 
-    def sql(self, query: str) -> Any:
-        """A DuckDB relation."""
-        return self._database.connection.sql(query)
+    @property
+    def stored_kind(self) -> str | None:
+        """What the type says of the cells: "number", "time" or "text". Text may yet spell the others."""
+        if self._holds_numbers:
+            return "number"
+        if self._holds_times:
+            return "time"
+        return "text" if self._type in ("VARCHAR", "JSON", "UUID") else None
 
-    def keep(self, query: str) -> None:
-        """Replaces the rows with those of the query."""
-        self._database.run(f"CREATE OR REPLACE TEMP TABLE kept AS {query}")
-        self.rows, self._batch = "kept", set()
+    @property
+    def number(self) -> str:
+        """Floats, with NULL for all that is no number."""
+        return f"nullif(TRY_CAST({self.cell if self._holds_numbers else self.text} AS DOUBLE), 'NaN')"
 
-    def cell(self, name: str) -> str:
-        """SQL for a column as it is stored."""
-        return f"c{self._position(name)}"
+    @property
+    def time(self) -> str:
+        """Timestamps in UTC, with NULL for all that is none."""
+        if self._holds_times:
+            return f"CAST({self.cell} AS TIMESTAMP)"
+        return f"CAST(TRY_CAST({self.text} AS TIMESTAMPTZ) AS TIMESTAMP)"
 
-    def text(self, name: str) -> str:
-        """SQL for a column as text."""
-        return self.table.text(self._position(name))
+    @property
+    def number_or_infinity(self) -> str:
+        """Floats, with NaN for a missing value and infinity for any other word."""
+        return f"""CASE WHEN {self._is_code} THEN 'inf'::DOUBLE ELSE coalesce(
+            TRY_CAST({self.cell if self._columnar else self.text} AS DOUBLE),
+            CASE WHEN NOT {self._is_marker} THEN 'inf'::DOUBLE ELSE 'NaN' END) END"""
 
-    def number(self, name: str) -> str:
-        """SQL for a column as floats, with NULL for all that is no number."""
-        typed = _NUMBER_TYPE.fullmatch(self.table.type(self._position(name)))
-        return f"nullif(TRY_CAST({self.cell(name) if typed else self.text(name)} AS DOUBLE), 'NaN')"
-
-    def time(self, name: str) -> str:
-        """SQL for a column as timestamps in UTC, with NULL for all that is none."""
-        if _TIME_TYPE.fullmatch(self.table.type(self._position(name))):
-            return f"CAST({self.cell(name)} AS TIMESTAMP)"
-        return f"CAST(TRY_CAST({self.text(name)} AS TIMESTAMPTZ) AS TIMESTAMP)"
-
-    def rows_with(self, name: str, others: Sequence[int] = ()) -> str:
-        """SQL for rows that hold this column. Of a wide table they are a copy, good till the next call."""
-        if len(self._columns) <= _BATCH_COLUMNS:
-            return self.rows
-        if not {column := self._position(name), *others} <= self._batch:
-            start = self._columns.index(column)
-            self._batch = {*self._columns[start : start + _BATCH_COLUMNS], *others}
-            cells = ", ".join(f"c{column}" for column in self._batch)
-            self._database.run(f"CREATE OR REPLACE TEMP TABLE batch AS SELECT {cells} FROM {self.rows}")
-        return "batch"
-
-    def kinds(self) -> dict[str, str]:
-        """For each column, "number" or "time" if all its values are such, and otherwise "other"."""
-        return {name: self._kind(name) for name in self._positions}
-
-    def _kind(self, name: str) -> str:
-        stored, text = self.table.type(self._position(name)), self.text(name)
-        if stored not in ("VARCHAR", "JSON"):
-            return (
-                "number"
-                if _NUMBER_TYPE.fullmatch(stored)
-                else "time"
-                if _TIME_TYPE.fullmatch(stored)
-                else "other"
-            )
-        code, absent = self._is_code(name), self._absent(name)
-        spelled = {
-            "number": f"{self.number(name)} IS NOT NULL THEN NOT {code}",
-            "time": f"TRY_CAST({text} AS DATE) IS NOT NULL THEN true",
+    @property
+    def spells(self) -> dict[str, str]:
+        """For "number" and "time", an aggregate: whether all the text spells one. NULL if all is missing."""
+        cases = {
+            "number": f"{self.number} IS NOT NULL THEN NOT {self._is_code}",
+            "time": f"TRY_CAST({self.text} AS DATE) IS NOT NULL THEN true",
         }
-        tests = [f"bool_and(CASE WHEN {case} WHEN NOT {absent} THEN false END)" for case in spelled.values()]
-        # A cast that fails is slow, so the first rows rule out what they can. NULL says that all are missing.
-        rows = self.rows_with(name)
-        (glance,) = self._database.run(f"SELECT {', '.join(tests)} FROM (FROM {rows} LIMIT 1000)")
-        for kind, test, passed in zip(spelled, tests, glance, strict=True):
-            if passed is not False and self._database.run(f"SELECT {test} FROM {rows}")[0][0]:
-                return kind
-        return "other"
+        return {
+            kind: f"bool_and(CASE WHEN {case} WHEN NOT {self._is_marker} THEN false END)"
+            for kind, case in cases.items()
+        }
 
-    def _absent(self, name: str) -> str:
-        return f"lower(trim({self.text(name)})) IN ({', '.join(map(literal, sorted(MISSING)))})"
+    @property
+    def _is_marker(self) -> str:
+        return f"lower(trim({self.text})) IN ({', '.join(map(literal, sorted(MISSING)))})"
 
-    def _is_code(self, name: str) -> str:
+    @property
+    def _is_code(self) -> str:
         """007 is a code, and so is any number that a format with types holds as text."""
-        text = self.text(name)
-        if self.table.columnar:
-            return "false" if _NUMBER_TYPE.fullmatch(self.table.type(self._position(name))) else "true"
-        return f"({text} >= '00' AND {text} < '0:')"
-
-    def _reading(self, name: str) -> str:
-        """SQL for a column as floats, with NaN for a missing value and infinity for any other word."""
-        return f"""CASE WHEN {self._is_code(name)} THEN 'inf'::DOUBLE ELSE coalesce(
-            TRY_CAST({self.cell(name) if self.table.columnar else self.text(name)} AS DOUBLE),
-            CASE WHEN NOT {self._absent(name)} THEN 'inf'::DOUBLE ELSE 'NaN' END) END"""
-
-    def glance(self) -> tuple[float, bool]:
-        """About how many values the one column has, and whether a long one seems to hold only numbers.
-
-        It sees only the first rows, so it may pick the quicker of two ways but must never decide an answer.
-        """
-        (name,) = self._positions
-        first = f"SELECT *, count(*) AS n FROM (FROM {self.rows} LIMIT {FEW_ROWS + 1}) GROUP BY ALL"
-        readings, rows = self._database.columns(f"SELECT {self._reading(name)}, n FROM ({first})")
-        if rows.sum() <= FEW_ROWS:
-            return 0, False
-        once, twice = int((rows == 1).sum()), int((rows == 2).sum())
-        return len(rows) + once * (once - 1) / (2 * twice + 2), _are_exact(readings)  # Chao's estimate
-
-    def count_numbers(self) -> Counts | None:
-        """The counts of the one column as numbers, if it has nothing else and floats hold them well."""
-        (name,) = self._positions
-        readings = f"SELECT {self._reading(name)} AS x FROM {self.rows}"
-        if self.table.most_rows <= _MOST_FETCHED:
-            (values,) = self._database.columns(readings)
-            values, rows = np.unique(values, return_counts=True)
-        else:
-            values, rows = self._database.columns(f"SELECT x, count(*) FROM ({readings}) GROUP BY x")
-        return Counts._from_rows(values, rows) if _are_exact(values) else None
-
-    def _position(self, name: str) -> int:
-        return self._positions[name] if name in self._positions else position(str(name), self.table.names)
-
-
-def _are_exact(values: CellValues) -> bool:
-    return not np.any(np.abs(values) >= EXACT_FLOATS)
+        if self._columnar:
+            return "false" if self._holds_numbers else "true"
+        return f"({self.text} >= '00' AND {self.text} < '0:')"

@@ -1,77 +1,72 @@
-"""The counts and the values of some columns of a table."""
+"""Queries on the rows of some columns of a file."""
 
-import unicodedata
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
+from urnstat._arrays import Floats, Ints
 from urnstat._data import Counts
 from urnstat._data.counts import MOST_SAMPLES
-from urnstat._errors import InputError, option
-from urnstat._labels.spelling import MISSING
-from urnstat._labels.values import objects, plain
-from urnstat._sources.files import strays
+from urnstat._errors import InputError
+from urnstat._labels.values import objects
 from urnstat._sources.files.engine import CellValues
 from urnstat._sources.files.expressions import Expressions
-from urnstat._sources.files.format import notes
-from urnstat._sources.files.names import name_key, naming_faults, quoted
-from urnstat._sources.files.numbers import is_word, read_numbers
-
-Groups = dict[Any, Counts]
-CountColumn = str | Literal[False] | None
-"""A name; or False, which says that each row is one sample however the table looks."""
+from urnstat._sources.files.format import Format
+from urnstat._sources.files.numbers import read_numbers
+from urnstat._sources.queries import EXACT_FLOATS
 
 MOST_OUTCOMES = 50_000_000
-MOST_GROUPS = 100_000
-_MOST_CATEGORIES = 1_000
-_GLANCE_ROWS = 200_000
+_SKETCH_ROWS = 200_000
+_MOST_FETCHED = 2**24
+"""NumPy counts up to this many numbers sooner than DuckDB groups them, in a few hundred MB."""
+_BATCH_COLUMNS = 100
+"""A query takes time in proportion to its table's width, so wide tables are cut up."""
 
 
-class Scan(Expressions):
-    """Counts the rows, or fetches them."""
+class Scan:
+    """`rows` is SQL for the rows of the table, whose `columns` are named c0, c1 and so on by their places."""
 
-    def counts(self, name: str) -> Counts:
-        """The counts of one column. Its faults name the file, as the other columns may still be read."""
-        with naming_faults(self._file_name):
-            return self.groups([name], None)[0][None]
+    def __init__(self, table: Format, rows: str, columns: Sequence[int]) -> None:
+        self.table, self.rows, self._columns = table, rows, list(columns)
+        self._database, self._held = table.database, set(columns)
+        self._batch: set[int] = set()
 
-    def groups(self, names: Sequence[str], by: str | None, count_column: CountColumn = None) -> list[Groups]:
-        """For each column, its counts within each value of `by`. Without groups there is one, under None."""
-        others = [] if by is None else [self._position(by)]
-        counts = None if count_column is None or count_column is False else self._position(count_column)
-        found = []
-        for name in names:
-            column, rows = (
-                self._position(name),
-                self.rows_with(name, others if counts is None else [*others, counts]),
-            )
-            labels, amounts = self.tally([column, *others], counts, rows)
-            _note_lookalikes(labels[0])
-            found.append(self._split(column, labels, amounts, sums=counts is not None))
-        return found
+    def holds(self, columns: Sequence[int]) -> bool:
+        """Whether the rows have these columns."""
+        return self._held.issuperset(columns)
 
-    def tally(
-        self, key: Sequence[int], counts: int | None, rows: str | None = None
-    ) -> tuple[list[CellValues], CellValues]:
+    def first(self, rows: int, columns: Sequence[int]) -> "Scan":
+        """The first rows of some of the columns."""
+        cells = ", ".join(f"c{column}" for column in dict.fromkeys(columns))
+        return Scan(self.table, f"(SELECT {cells} FROM {self.rows} LIMIT {rows})", columns)
+
+    def keep(self, query: str) -> None:
+        """Replaces the rows with those of the query, in a temporary table."""
+        self._database.run(f"CREATE OR REPLACE TEMP TABLE kept AS {query}")
+        self.rows, self._batch = "kept", set()
+
+    def length(self) -> int:
+        """The number of rows."""
+        return int(self._database.run(f"SELECT count(*) FROM {self.rows}")[0][0])
+
+    def tally(self, key: Sequence[int], counts: int | None = None) -> tuple[list[CellValues], CellValues]:
         """Each combination of labels in the columns of `key`, and its number of samples."""
-        rows, names = rows or self.rows, ", ".join(f"c{column}" for column in key)
+        rows = self._rows_with(key if counts is None else [*key, counts])
+        names = ", ".join(f"c{column}" for column in key)
         if self.table.most_rows > MOST_OUTCOMES:
             self._refuse_early(rows, names)
-        fetched, totals = ", ".join(map(self.table.fetched, key)), "count(*)"
+        fetched = ", ".join(f"{self.table.fetched(column)} AS f{i}" for i, column in enumerate(key))
+        totals = "count(*)"
         if counts is not None:
             # Plain whole counts are summed here. Any other spelling is read or refused in Python.
             text = self.table.text(counts)
             whole = f"regexp_full_match({text}, '[0-9]{{1,15}}(\\.0)?')"
             rows = f"""(SELECT {names}, CASE WHEN {whole} THEN '1' ELSE {text} END AS spelling,
                 CASE WHEN {whole} THEN CAST({text} AS BIGINT) ELSE 1 END AS copies FROM {rows})"""
-            names, fetched, totals = (
-                f"{names}, spelling",
-                f"{fetched}, spelling",
-                "CAST(sum(copies) AS BIGINT)",
-            )
+            names, fetched = f"{names}, spelling", f"{fetched}, spelling"
+            totals = "CAST(sum(copies) AS BIGINT)"
         *cells, amounts = self._database.columns(
             f"SELECT {fetched}, {totals} FROM {rows} GROUP BY {names} ORDER BY {names}"
         )
@@ -79,72 +74,115 @@ class Scan(Expressions):
         labels = [self.table.labels(column, values) for column, values in zip(key, cells, strict=False)]
         if counts is not None:
             amounts = self._amounts(counts, cells[-1].tolist(), amounts.tolist())
-            for column, values in zip(key, labels, strict=True):
-                self._zero_totals(column, values, amounts)
-        if self.table.options.drop_missing:
-            kept = self.present(key[0], labels[0], amounts)
-            labels, amounts = [values[kept] for values in labels], amounts[kept]
         return labels, amounts
-
-    def present(self, column: int, labels: CellValues, amounts: CellValues) -> CellValues:
-        """Which labels are not missing, with a note of the others. Among numbers, NA and its like are."""
-        if labels.dtype != object:
-            kept = labels == labels
-        else:
-            values = labels.tolist()
-            markers = () if any(isinstance(x, str) and is_word(x) for x in values) else MISSING
-            kept = np.array(
-                [x.lower() not in markers if isinstance(x, str) else plain(x) is not None for x in values],
-                bool,
-            )
-        if missing := int(amounts[~kept].sum()):
-            notes.info(
-                "left out %s missing in column %r of %s",
-                f"{missing:,}",
-                self.table.names[column],
-                self._file_name,
-            )
-        return np.asarray(kept)
 
     def cells(self) -> list[CellValues]:
         """The labels of every row, for each column, in the file's order."""
-        fetched = ", ".join(f"{self.table.fetched(column)} AS f{column}" for column in self._columns)
-        return list(
-            map(
-                self.table.labels, self._columns, self._database.columns(f"SELECT {fetched} FROM {self.rows}")
-            )
+        cells = self._database.columns(f"SELECT {self._fetched} FROM {self.rows}")
+        return list(map(self.table.labels, self._columns, cells))
+
+    def cells_at(self, positions: Ints) -> list[CellValues]:
+        """For each column, its cells in the rows at these positions, which count from 0."""
+        numbered = f"SELECT *, row_number() OVER () - 1 AS position FROM {self.rows}"
+        listed = ", ".join(map(str, positions.tolist()))
+        return self._database.columns(
+            f"SELECT {self._fetched} FROM ({numbered}) WHERE position IN (SELECT unnest([{listed}])) "
+            "ORDER BY position"
         )
 
     def values(self) -> CellValues:
         """The one column in the file's order, as an array of numbers if it spells them."""
-        ((name, column),) = self._positions.items()
-        if self.table.columnar or self.kinds()[name] != "number":
-            (values,) = self.cells()
+        (column,) = self._columns
+        if self.table.columnar or self.kind(column) != "number":
+            return self.cells()[0]
+        own = Expressions(self.table, column)
+        whole = f"regexp_full_match({own.text}, '\\s*[-+]?[0-9]+\\s*')"
+        ((low, high, all_whole),) = self._database.run(
+            f"SELECT min(x), max(x), bool_and({whole}) "
+            f"FROM (SELECT *, {own.number} AS x FROM {self.rows}) WHERE x IS NOT NULL"
+        )
+        if not all_whole:
+            return self._database.columns(f"SELECT {own.number} FROM {self.rows}")[0]
+        if max(-low, high) < 2**63:
+            return self._database.columns(f"SELECT TRY_CAST({own.text} AS BIGINT) FROM {self.rows}")[0]
+        (texts,) = self._database.columns(f"SELECT CASE WHEN {whole} THEN {own.text} END FROM {self.rows}")
+        return objects([None if text is None else int(text) for text in texts.tolist()])
+
+    def kind(self, column: int) -> str | None:
+        """What all of a column's values are or spell: "number", "time" or "text". Other types give None."""
+        own = Expressions(self.table, column)
+        if self.table.type(column) not in ("VARCHAR", "JSON"):
+            return own.stored_kind
+        # A cast that fails is slow, so the first rows rule out what they can.
+        rows, tests = self._rows_with([column]), own.spells
+        (early,) = self._database.run(f"SELECT {', '.join(tests.values())} FROM (FROM {rows} LIMIT 1000)")
+        for (kind, test), passed in zip(tests.items(), early, strict=True):
+            if passed is not False and self._database.run(f"SELECT {test} FROM {rows}")[0][0]:
+                return kind
+        return "text"
+
+    def floats(self, column: int) -> Floats:
+        """A column of numbers, with NaN for those that are missing."""
+        number = Expressions(self.table, column).number
+        return self._database.columns(f"SELECT coalesce({number}, 'NaN') FROM {self._rows_with([column])}")[0]
+
+    def frame(self, column: int, kind: str, group: int | None = None) -> Any:
+        """The frame of a `QueriedColumn`. That of a wide table holds only until another column is read."""
+        import narwhals.stable.v2 as nw
+
+        own = Expressions(self.table, column)
+        x = {"number": own.number, "time": own.time, "text": own.text}[kind]
+        cells, columns = f"{own.cell} AS stored, {x} AS x", [column]
+        if group is not None:
+            cells, columns = f'{cells}, {self.table.text(group)} AS "group"', [column, group]
+        return nw.from_native(
+            self._database.connection.sql(f"SELECT {cells} FROM {self._rows_with(columns)}")
+        )
+
+    def preview(self, rows: int) -> tuple[float, bool]:
+        """About how many values the one column has, and whether it seems to hold only numbers.
+
+        It sees only the first rows, so it may pick the quicker of two ways but must never decide an answer.
+        A column that has no more than those gives 0 and False.
+        """
+        first = f"SELECT *, count(*) AS n FROM (FROM {self.rows} LIMIT {rows + 1}) GROUP BY ALL"
+        number = Expressions(self.table, self._columns[0]).number_or_infinity
+        numbers, seen = self._database.columns(f"SELECT {number}, n FROM ({first})")
+        if seen.sum() <= rows:
+            return 0, False
+        once, twice = int((seen == 1).sum()), int((seen == 2).sum())
+        return len(seen) + once * (once - 1) / (2 * twice + 2), _are_exact(numbers)  # Chao's estimate
+
+    def count_numbers(self) -> Counts | None:
+        """The counts of the one column as numbers, if it has nothing else and floats hold them well."""
+        numbers = (
+            f"SELECT {Expressions(self.table, self._columns[0]).number_or_infinity} AS x FROM {self.rows}"
+        )
+        if self.table.most_rows <= _MOST_FETCHED:
+            values, rows = np.unique(self._database.columns(numbers)[0], return_counts=True)
         else:
-            whole = f"regexp_full_match({self.text(name)}, '\\s*[-+]?[0-9]+\\s*')"
-            ((low, high, exact),) = self._database.run(
-                f"SELECT min(x), max(x), bool_and({whole}) "
-                f"FROM (SELECT *, {self.number(name)} AS x FROM {self.rows}) WHERE x IS NOT NULL"
-            )
-            if not exact:
-                (values,) = self._database.columns(f"SELECT {self.number(name)} FROM {self.rows}")
-            elif max(-low, high) < 2**63:
-                (values,) = self._database.columns(
-                    f"SELECT TRY_CAST({self.text(name)} AS BIGINT) FROM {self.rows}"
-                )
-            else:
-                (texts,) = self._database.columns(
-                    f"SELECT CASE WHEN {whole} THEN {self.text(name)} END FROM {self.rows}"
-                )
-                values = objects([text and int(text) for text in texts.tolist()])
-        if self.table.options.drop_missing:
-            values = values[self.present(column, values, np.ones(len(values), np.int64))]
-        return values
+            values, rows = self._database.columns(f"SELECT x, count(*) FROM ({numbers}) GROUP BY x")
+        return Counts._from_rows(values, rows) if _are_exact(values) else None
+
+    @property
+    def _fetched(self) -> str:
+        return ", ".join(f"{self.table.fetched(column)} AS f{column}" for column in self._columns)
+
+    def _rows_with(self, columns: Sequence[int]) -> str:
+        """SQL for rows that hold these columns. Of a wide table they are a copy, good till the next call."""
+        if len(self._columns) <= _BATCH_COLUMNS:
+            return self.rows
+        if not self._batch.issuperset(columns):
+            start = self._columns.index(columns[0])
+            self._batch = {*self._columns[start : start + _BATCH_COLUMNS], *columns}
+            cells = ", ".join(f"c{column}" for column in self._batch)
+            self._database.run(f"CREATE OR REPLACE TEMP TABLE batch AS SELECT {cells} FROM {self.rows}")
+        return "batch"
 
     def _refuse_early(self, rows: str, key: str) -> None:
         """Refuses by a sketch, in one pass and no memory, where the first rows are nearly all distinct."""
-        first = f"SELECT count(DISTINCT hash({key})) FROM (FROM {rows} LIMIT {_GLANCE_ROWS})"
-        if self._database.run(first)[0][0] > 0.99 * _GLANCE_ROWS:
+        first = f"SELECT count(DISTINCT hash({key})) FROM (FROM {rows} LIMIT {_SKETCH_ROWS})"
+        if self._database.run(first)[0][0] > 0.99 * _SKETCH_ROWS:
             # One hash in 1,024 is kept. That errs by under 1% at the limit.
             sketch = f"SELECT 1024 * count(DISTINCT hash({key})) FROM {rows} WHERE hash({key}) % 1024 = 0"
             _check_outcomes(int(0.97 * self._database.run(sketch)[0][0]))
@@ -167,42 +205,6 @@ class Scan(Expressions):
             )
         return np.array(amounts, dtype=np.int64)
 
-    def _zero_totals(self, column: int, labels: CellValues, amounts: CellValues) -> None:
-        """Raises if one label's count is the total of the others, or zeroes it if such rows are skipped."""
-        if labels.dtype != object:
-            return
-        sums: dict[Any, int] = defaultdict(int)
-        values = list(map(plain, labels.tolist()))
-        for label, amount in zip(values, amounts.tolist(), strict=True):
-            sums[label] += amount
-        for total in strays.totals_among(
-            sums, partial(self.table.locate, column), self.table.options.stray_rows
-        ):
-            amounts[[label == total for label in values]] = 0
-
-    def _split(self, column: int, labels: list[CellValues], amounts: CellValues, *, sums: bool) -> Groups:
-        if len(labels) == 1:
-            if (
-                not sums
-                and len(amounts)
-                and self.table.type(column) == "VARCHAR"
-                and isinstance(labels[0][0], str)
-            ):
-                # Text comes distinct and in order, with the missing value last.
-                seen = len(amounts) - (labels[0][-1] is None)
-                return {None: Counts._of(labels[0][:seen], amounts[:seen], int(amounts[seen:].sum()))}
-            return {None: Counts._from_rows(labels[0], amounts)}
-        members = defaultdict(list)
-        for row, group in enumerate(labels[1]):
-            if amounts[row]:
-                members[plain(group)].append(row)
-        if len(members) > MOST_GROUPS:
-            raise InputError(
-                option("by"),
-                f" gives {len(members):,} groups, and the limit is {MOST_GROUPS:,}. Choose a coarser column.",
-            )
-        return {group: Counts._from_rows(labels[0][rows], amounts[rows]) for group, rows in members.items()}
-
 
 def _check_outcomes(distinct: int) -> None:
     if distinct > MOST_OUTCOMES:
@@ -212,14 +214,5 @@ def _check_outcomes(distinct: int) -> None:
         )
 
 
-def _note_lookalikes(labels: CellValues) -> None:
-    """Labels stay as typed, so among a few categories a slip such as 'paris' for 'Paris' is worth a word."""
-    if labels.dtype != object or len(labels) > _MOST_CATEGORIES:
-        return
-    seen: dict[str, str] = {}
-    for label in labels.tolist():
-        if isinstance(label, str) and len(label) > 1:
-            other = seen.setdefault(name_key(unicodedata.normalize("NFKC", label)).rstrip("."), label)
-            if other != label:
-                notes.info("%s and %s count as different outcomes", quoted(other), quoted(label))
-                return
+def _are_exact(values: CellValues) -> bool:
+    return not np.any(np.abs(values) >= EXACT_FLOATS)

@@ -1,1 +1,0 @@
-"""For each kind of table, the calls that read its columns."""

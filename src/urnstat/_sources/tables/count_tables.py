@@ -1,0 +1,194 @@
+"""The refusal of tables of counts that would be read as samples, and so pass however much they differ.
+
+Such a table has a column of whole numbers, and lists each outcome once beside it, or each combination of a
+few columns. Its first rows can rule that out, so a table of samples is not read a second time.
+"""
+
+import math
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from urnstat._data import Counts
+from urnstat._errors import InputError
+from urnstat._labels.integers import Array
+from urnstat._labels.values import is_numeric
+from urnstat._sources.files.names import name_key, pair_names
+from urnstat._sources.series import COUNT_NAMES, ID_NAMES, TYPICAL_COUNT, counts_or_samples
+from urnstat._sources.tables.interface import Table
+from urnstat._sources.tables.tally import Tally
+
+FIRST_ROWS = 1_000
+_MOST_KEYS = 4
+"""With more columns than these beside the counts, rows of plain samples are all distinct too."""
+_WHOLE = re.compile(r"\s*(?:(\d{1,16})(?:\.0+)?|(\d{1,3}(?:[,.'’\s]\d{3})+))\s*")
+_ROW_NAMES = re.compile(f"{ID_NAMES.pattern}|i|idx|t|time|step|run|trial|sample|user|unnamed.*")
+
+
+def refuse_table_of_counts(table: Table, chosen: Sequence[Any], by: Any, *, may_list: bool = True) -> None:
+    """Raises if a column beside the chosen ones may hold their counts.
+
+    `may_list` is False if some outcome is already known to have several rows.
+    """
+    names = table.names()
+    if len(chosen) > 1 and len(names) > _MOST_KEYS + 1:
+        return
+    keys = list(pair_names(chosen if by is None else [*chosen, by], names, table.is_file).values())
+    others = [name for name in names if name not in keys]
+    listing = _Listing(table, keys)
+    for name in others if keys else ():
+        if _is_count_name(name):
+            rest = [other for other in names if other != name]
+            suspect = may_list and listing.beside_counts(name)
+            suspect = suspect or (len(rest) > len(keys) and _Listing(table, rest).crosses(name))
+        else:
+            suspect = may_list and len(others) == 1 and listing.beside_typical_counts(name)
+        if suspect:
+            with table.naming_faults():
+                raise _refusal(name)
+
+
+def refuse_tables_of_counts(tables: Sequence[Table], by: Any) -> None:
+    """Raises if, of two tables whose every column is to be compared, one column may hold counts."""
+    first, second = tables
+    loosely = first.is_file or second.is_file
+    for table in tables:
+        names = table.names()
+        for name in filter(_is_count_name, names if len(names) <= _MOST_KEYS + 1 else ()):
+            if _Listing(table, [other for other in names if other != name]).crosses(name):
+                raise _refusal(name)
+    # Under any other name: one column besides, in which both tables list mostly the same outcomes.
+    pairs = pair_names(first.names(), second.names(), loosely)
+    groups = list(pair_names([] if by is None else [by], list(pairs), loosely).values())
+    free = [name for name in pairs if name not in groups]
+    for outcome, name in (free, free[::-1]) if len(free) == 2 else ():
+        keys = [outcome, *groups]
+        a, b = _Listing(first, keys), _Listing(second, [pairs[key] for key in keys])
+        if _list_the_same(a, b) and _may_be_counts_of(a, name) and b.beside_counts(pairs[name]):
+            raise _refusal(name)
+
+
+class _Listing:
+    """Whether a table has just one row for each combination of some columns, its keys."""
+
+    def __init__(self, table: Table, keys: Sequence[Any]) -> None:
+        self.table, self.keys = table, keys
+
+    @cached_property
+    def first_rows(self) -> Tally | None:
+        """The keys of the first rows, unless some repeat."""
+        return _distinct_rows(self.table.head(FIRST_ROWS), self.keys)
+
+    @cached_property
+    def all_rows(self) -> Tally | None:
+        """The keys of all the rows, unless some repeat."""
+        if self.first_rows is None or self.first_rows.amounts.sum() < FIRST_ROWS:
+            return self.first_rows
+        return _distinct_rows(self.table, self.keys)
+
+    def beside_counts(self, name: Any) -> bool:
+        """Whether no keys repeat, and the column `name` holds whole numbers."""
+        return self.first_rows is not None and bool(_amounts(self.table, name)) and self.all_rows is not None
+
+    def beside_typical_counts(self, name: Any) -> bool:
+        """Whether, too, the outcomes are words or close integers, and the numbers are like counts."""
+        if self.first_rows is None or ID_NAMES.fullmatch(name_key(str(name))):
+            return False
+        outcomes = self.first_rows.margins[0]._numeric()._labels
+        if is_numeric(outcomes) and not _are_close_integers(outcomes):
+            return False
+        return _are_typical(_amounts(self.table, name)) and self.all_rows is not None
+
+    def crosses(self, name: Any) -> bool:
+        """Whether `name` holds whole numbers, beside a few keys that are distinct by design."""
+        if not 0 < len(self.keys) <= _MOST_KEYS or self.first_rows is None:
+            return False
+        if not _is_by_design(self.first_rows) or not _amounts(self.table, name):
+            return False
+        return self.all_rows is not None and _is_by_design(self.all_rows)
+
+
+def _distinct_rows(table: Table, keys: Sequence[Any]) -> Tally | None:
+    try:
+        tally = table.tally(keys)
+        if not len(tally.amounts) or tally.amounts.max() > 1:
+            return None
+        return tally if len(tally.tuples()) == len(tally.amounts) else None
+    except (TypeError, ValueError):  # A fault is reported if its column is read.
+        return None
+
+
+def _amounts(table: Table, name: Any) -> list[int]:
+    """The first rows of a column. There are none unless they are whole numbers, 0 or more, and not all 1."""
+    try:
+        counts = table.head(FIRST_ROWS).tally([name]).margins[0]
+    except (TypeError, ValueError):
+        return []
+    amounts = []
+    for label, rows in counts.to_dict().items():
+        if (whole := _WHOLE.fullmatch(str(label))) is None:
+            return []
+        amounts += [int(whole[1] or re.sub(r"\D", "", whole[2]))] * rows
+    return [] if set(amounts) == {1} else amounts
+
+
+def _is_by_design(rows: Tally) -> bool:
+    """Whether distinct rows list the values of one key, or combinations that samples would have repeated.
+
+    Were the keys independent, two rows would agree in all with the product of their chances to agree in each.
+    An identifier among the keys makes that 0.
+    """
+    varying = [counts for counts in rows.margins if len(counts) > 1]
+    if len(varying) <= 1:
+        return True
+    pairs = math.comb(len(rows.amounts), 2)
+    expected_repeats = pairs * math.prod(_agreeing_pairs(counts) / pairs for counts in varying)
+    return expected_repeats >= min(1, len(rows.amounts) / 10)
+
+
+def _agreeing_pairs(counts: Counts) -> float:
+    rows = np.append(counts._counts, counts._missing).astype(float)
+    return float(rows @ (rows - 1) / 2)
+
+
+def _are_close_integers(numbers: Array) -> bool:
+    return numbers.dtype.kind == "i" and len(numbers) > 0 and bool(np.ptp(numbers / 2) < len(numbers))
+
+
+def _are_typical(amounts: list[int]) -> bool:
+    """Counts run well above one a row, and do not just number the rows."""
+    if len(amounts) < 2 or sum(amounts) < TYPICAL_COUNT * len(amounts):
+        return False
+    return bool((np.diff(sorted(amounts)) != 1).any())
+
+
+def _list_the_same(a: _Listing, b: _Listing) -> bool:
+    """Whether two short tables list each outcome once, and mostly the same ones."""
+    if a.first_rows is None or len(a.first_rows.amounts) == FIRST_ROWS or b.first_rows is None:
+        return False
+    first, second = (rows.margins[0]._numeric() for rows in (a.first_rows, b.first_rows))
+    return 2 * sum(label in second for label in first) > min(len(first), len(second))
+
+
+def _may_be_counts_of(listing: _Listing, name: Any) -> bool:
+    """Numbers that come once each may only number the rows, so beside those there must be more to go by."""
+    if listing.first_rows is None or not (amounts := _amounts(listing.table, name)):
+        return False
+    outcomes = listing.first_rows.margins[0]._numeric()._labels
+    if not is_numeric(outcomes):
+        return all(isinstance(label, str) for label in outcomes)
+    numbers_rows = _ROW_NAMES.fullmatch(name_key(str(listing.keys[0])))
+    return outcomes.dtype.kind == "i" and not numbers_rows and sum(amounts) >= TYPICAL_COUNT * len(amounts)
+
+
+def _is_count_name(name: Any) -> bool:
+    return COUNT_NAMES.fullmatch(name_key(str(name))) is not None
+
+
+def _refusal(name: Any) -> InputError:
+    return counts_or_samples(
+        f"No two rows have the same labels, as in tables of counts, so {name!r} may hold the counts.", name
+    )

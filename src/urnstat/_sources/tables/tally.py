@@ -1,0 +1,71 @@
+"""The counts of the combinations of labels in some columns, which every kind of table can give."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from urnstat._arrays import Bools, Ints
+from urnstat._data import Counts
+from urnstat._errors import InputError, option
+from urnstat._labels.integers import Array
+from urnstat._labels.values import plain
+
+Groups = dict[Any, Counts]
+
+MOST_GROUPS = 100_000
+
+
+@dataclass(frozen=True)
+class Tally:
+    """An array of labels for each column, and how many samples each row stands for. Rows may repeat."""
+
+    labels: Sequence[Array]
+    amounts: Ints
+    distinct: bool = False
+    """A promise that there is one column, with no label twice."""
+
+    @cached_property
+    def margins(self) -> list[Counts]:
+        """The counts of each column on its own."""
+        return [Counts._from_rows(own, self.amounts, distinct=self.distinct) for own in self.labels]
+
+    def tuples(self) -> Counts:
+        """The counts of the combinations."""
+        columns = [map(plain, own) if own.dtype.kind in "mM" else own.tolist() for own in self.labels]
+        return Counts._from_rows(list(zip(*columns, strict=True)), self.amounts)
+
+    def groups(self) -> Groups:
+        """The counts of the first column, within each label of the second."""
+        seen = self.where(self.amounts > 0)
+        outcomes, (names, codes) = seen.labels[0], encode(seen.labels[1])
+        if len(names) > MOST_GROUPS:
+            raise InputError(
+                option("by"),
+                f" gives {len(names):,} groups, and the limit is {MOST_GROUPS:,}. Choose a coarser column.",
+            )
+        members = np.split(np.argsort(codes, stable=True), np.cumsum(np.bincount(codes)))
+        return {
+            name: Counts._from_rows(outcomes[rows], seen.amounts[rows])
+            for name, rows in zip(names, members[:-1], strict=True)
+        }
+
+    def where(self, kept: Bools) -> "Tally":
+        """Just these rows."""
+        return self if kept.all() else Tally([own[kept] for own in self.labels], self.amounts[kept])
+
+
+def encode(values: Array) -> tuple[list[Any], Ints]:
+    """The distinct labels among the values, and the position of each value among those.
+
+    >>> encode(np.array(["b", None, "b", np.nan], dtype=object))
+    (['b', None], array([0, 1, 0, 1]))
+    """
+    if values.dtype.kind in "biufmM":
+        distinct, codes = np.unique(values, return_inverse=True)
+        return list(map(plain, distinct)), codes
+    positions: dict[Any, int] = {}
+    found = [positions.setdefault(label, len(positions)) for label in map(plain, values.tolist())]
+    return list(positions), np.array(found, dtype=np.int64)
