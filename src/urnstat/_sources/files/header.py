@@ -40,7 +40,11 @@ class Heading(NamedTuple):
 def lay_out(
     head: Sequence[Row], wanted: Sequence[str] | None, options: Options, unit: str, stem: str, tabular: bool
 ) -> Heading:
-    """Finds the table below any title. `tabular` says that the format, such as CSV, usually has a header."""
+    """Finds the table below any title.
+
+    `wanted` are the names that the user gave, or None for a reference, whose first row is taken as data.
+    `unit` is "line" or "row", `stem` is the file's name, and `tabular` says that such files have a header.
+    """
     if not head:
         raise InputError("the file is empty.")
     used = _used_columns(head)
@@ -68,11 +72,12 @@ def lay_out(
             )
             doubt.name = values[0]
             raise doubt
-    body = head[start + has_header :]
+    body = head[start + 1 :] if has_header else head[start:]
     width = _width(top, body)
     if has_header:
         return Heading(line, True, [name.strip() for name in [*top, ""][:width]], body)
-    line = line if start or wanted is None else 1  # empty rows at the top may be missing values
+    if not start and wanted is not None:
+        line = 1  # empty rows at the top may be missing values
     return Heading(line, False, [str(i + 1) if i in used else "" for i in range(width)], body)
 
 
@@ -120,9 +125,11 @@ def _find_header(rows: Sequence[Row], wanted: Sequence[str], *, certain: bool) -
     line, cells = rows[index]
     names = [cell.strip() for cell in cells if cell.strip()]
     numbered = names == [str(i) for i in range(len(names))]
-    if not certain and all(map(looks_numeric, names)) and not numbered:
+    only_numbers = all(map(looks_numeric, names))
+    if not (certain or numbered) and (only_numbers or (not wanted and _is_like_rows_below(rows, index))):
+        found = "only numbers" if only_numbers else f"values like those below it ({listed(names)})"
         raise InputError(
-            f"line {line} holds only numbers, so the file seems to have no header. Pass ",
+            f"line {line} holds {found}, so the file seems to have no header. Pass ",
             *(option("header", False), " to choose columns by position (", option("column", "1"), "), or "),
             *(option("header", True), " if these are their names."),
         )
@@ -155,6 +162,7 @@ def _first_full_row(rows: Sequence[Row]) -> int:
             _follows_blank(rows, later)
             and _names_numbers(rows, later)
             and not _numbers_agree(rows, index, later)
+            and not _recurring(rows, later)
         ):
             return later
     return index
@@ -164,9 +172,23 @@ def _data_follow(rows: Sequence[Row], index: int) -> bool:
     """Whether the next row is plainly data: it has a number, or a value that comes again in its column."""
     if index + 1 == len(rows) or (cells := rows[index + 1][1])[0].startswith("#"):
         return False
-    below = [other for _, other in rows[index + 2 :]]
-    recurs = any(other[i : i + 1] == [cells[i]] for other in below for i in filled(cells))
-    return recurs or any(_shape(cells))
+    return bool(_recurring(rows, index + 1)) or any(_numeric(cells))
+
+
+def _recurring(rows: Sequence[Row], index: int) -> list[int]:
+    """The columns in which this row's value comes again below, other than in a copy of a header."""
+    cells = rows[index][1]
+    may_be_header = _names_numbers(rows, index)
+    below = [other for _, other in rows[index + 1 :] if not (may_be_header and other == cells)]
+    return [i for i in filled(cells) if any(other[i : i + 1] == [cells[i]] for other in below)]
+
+
+def _is_like_rows_below(rows: Sequence[Row], index: int) -> bool:
+    """Whether the row has a number, and each of its words comes again in its column."""
+    cells = rows[index][1]
+    words = {i for i in filled(cells) if not looks_numeric(cells[i])}
+    others = [row for row in rows[index + 1 :] if row[1] != cells]
+    return any(_numeric(cells)) and words <= set(_recurring([rows[index], *others], 0))
 
 
 def _width(top: list[str], body: Sequence[Row]) -> int:
@@ -189,15 +211,15 @@ def _looks_like_header(values: Sequence[str], *, stem: str, expected: bool) -> b
         return False
     with_digits = sum(any(map(str.isdigit, value)) for value in rest)
     without = sum(is_word(value) and not any(map(str.isdigit, value)) for value in rest)
-    odd = with_digits > 9 * without and len(rest) >= 2 * tallies[first] - 1
-    if odd and (not any(map(str.isdigit, first)) or not any(map(is_word, rest))):
+    above_digits = with_digits > 9 * without and len(rest) >= 2 * tallies[first] - 1
+    if above_digits and (not any(map(str.isdigit, first)) or not any(map(is_word, rest))):
         return True
-    if any(_USUAL_NAMES.fullmatch(name) for name in (name_key(first), name_key(first).removesuffix("s"))):
+    usual_name = any(map(_USUAL_NAMES.fullmatch, (name_key(first), name_key(first).removesuffix("s"))))
+    named = usual_name or (len(first) > 2 and name_key(first) in (stem, stem.removesuffix("s")))
+    if tallies[first] > 1:  # a header comes again where files were joined, but far less often than a value
+        return (expected or named) and 5 * tallies[first] <= min(tallies[value] for value in rest)
+    if named:
         return True
-    if len(first) > 2 and name_key(first) in (stem, stem.removesuffix("s")):
-        return True
-    if tallies[first] > 1:  # as where files were joined, if it is far rarer than any value
-        return expected and 5 * tallies[first] <= min(tallies[value] for value in rest)
     if len(rest) > 2 and len(first) > 1 and first.istitle() and all(map(str.islower, rest)):
         return True
     # Were it a sample, the chance that it is seen only once would be the share of samples that are.
@@ -206,6 +228,8 @@ def _looks_like_header(values: Sequence[str], *, stem: str, expected: bool) -> b
         return (expected or len(first) > 1) and alone == 1 and len(values) >= 10
     if alone <= (0.6 if expected else 0.03) * len(values) or (alone == 1 and len(values) >= 5):
         return True
+    if expected and len(values) >= 10 and not any(map(str.isdigit, first)):
+        return True  # among words that are nearly all distinct, nothing shows whether it is one of them
     notes.info(
         "counted the first line, %s, as a value. If it is a header, name it as the column", quoted(first)
     )
@@ -228,12 +252,13 @@ def _names_numbers(rows: Sequence[Row], index: int) -> bool:
 
 def _numbers_agree(rows: Sequence[Row], start: int, index: int) -> bool:
     """Whether the rows from `start` to `index` look like the top of the table that goes on below."""
-    shape = _shape(rows[index + 1][1])
-    above = [_shape(cells) for _, cells in rows[start + 1 : index]]
+    shape = _numeric(rows[index + 1][1])
+    above = [_numeric(cells) for _, cells in rows[start + 1 : index]]
     return bool(above) and all(other == shape for other in above)
 
 
 def _data_above(rows: Sequence[Row], index: int) -> bool:
+    """Whether what stands above this row is more like data than like a title or details of the export."""
     top = rows[index][1]
     used = set(_used_columns(rows))
     above = [cells for _, cells in rows[:index] if not cells[0].startswith("#")]
@@ -247,14 +272,18 @@ def _data_above(rows: Sequence[Row], index: int) -> bool:
     if _follows_blank(rows, index):
         return len(full) > _MOST_DETAILS
     recurs = any(cells[i : i + 1] == [top[i]] for cells in below for i in filled(top))
-    numeric = [_shape(cells) for cells in wide if any(_shape(cells))]
-    like_data = len(numeric) > 2 or any(_shape(cells) in numeric for cells in below[:1])
-    return len(full) > 2 or like_data or (bool(full) and recurs) or (any(_shape(top)) and not _are_years(top))
+    numeric = [_numeric(cells) for cells in wide if any(_numeric(cells))]
+    like_data = len(numeric) > 2 or any(_numeric(cells) in numeric for cells in below[:1])
+    return (
+        len(full) > 2 or like_data or (bool(full) and recurs) or (any(_numeric(top)) and not _are_years(top))
+    )
 
 
 def _are_years(cells: list[str]) -> bool:
+    """Whether all the numbers are years, which may well name columns."""
     return all(re.fullmatch(r"(19|20)\d\d", cell.strip()) for cell in cells if looks_numeric(cell))
 
 
-def _shape(cells: list[str]) -> list[bool]:
+def _numeric(cells: list[str]) -> list[bool]:
+    """Which cells are numbers."""
     return list(map(looks_numeric, cells))

@@ -7,10 +7,10 @@ from typing import Any
 
 from urnstat._errors import InputError, option
 from urnstat._labels.values import plain
-from urnstat._sources.files import strays
 from urnstat._sources.files.names import listed, name_key, position, quoted
 from urnstat._sources.files.numbers import is_word, looks_numeric, parse, read_numbers
 from urnstat._sources.files.scan import Scan
+from urnstat._sources.files.strays import totals_among
 from urnstat._sources.series import COUNT_NAMES
 
 _WEIGHT_NAMES = re.compile(
@@ -42,7 +42,7 @@ def read_weights(scan: Scan, column: str | None, weight_column: str | None) -> t
                 f"{table.locate(outcome, label, 1)} gives {name} a second weight. List each outcome once."
             )
         weights[label] = value
-    for label in strays.totals_among(weights, partial(table.locate, outcome), options.stray_rows):
+    for label in totals_among(weights, partial(table.locate, outcome), options.stray_rows):
         del weights[label]
     check_percentages(cells[weight], sum(weights.values()))
     return list(weights), list(weights.values())
@@ -110,7 +110,10 @@ def _weights_of_two(names: list[str], cells: dict[int, list[Any]], first: int, s
         return second  # outcomes come once each, and a file without a header has them first
     counts = [COUNT_NAMES.fullmatch(name_key(names[i])) is not None for i in (first, second)]
     runs = [_is_run(cells[i]) for i in (first, second)]
-    if (counts[1] and not counts[0]) or not (counts[0] or runs[1] > runs[0] or _add_up_to_one(cells[first])):
+    if counts[1] and not counts[0]:
+        return second
+    first_may_weigh = counts[0] or (runs[1] and not runs[0]) or _add_up_to_one(cells[first])
+    if not first_may_weigh:
         return second
     raise InputError(
         f"both {names[first]!r} and {names[second]!r} could be the weights. Pass ",

@@ -22,7 +22,7 @@ FEW_EMPTY_ROWS = 5
 """Were these missing values, leaving them out would not make a table differ from itself at 0.05."""
 
 # DuckDB reads this pattern too, so it keeps to the syntax that RE2 shares with Python.
-_FOOTNOTE = r"\s*((sources?|notes?|generated|exported|created)( on| at| by|:)|[*#]+ \S|```|\(?\d+ rows)"
+_FOOTNOTE = r"\s*((sources?|notes?|generated|exported|created)( on| at| by|:)|[*#]+ \S|```|\(?\d+ (?-i:rows))"
 _BRACKETED = re.compile(r"\(.*\)|\[.*\]")
 _QUANTITY = re.compile(r"[-+−<>~$€£¥ ]*[.,]?\d")  # how numbers, dates and prices start
 _NO_ANSWER = re.compile(
