@@ -214,12 +214,13 @@ class Delimited(Format):
 
     def _check_rejects(self) -> None:
         """Raises at the first row that DuckDB set aside, unless it is blank or a note that may be skipped."""
-        if not self.database.run("FROM duckdb_tables() WHERE table_name = 'reject_errors'"):
-            return  # no query has read the rows
-        rejects = self.database.run(
-            "SELECT csv_line, min(line_byte_position), arg_min(error_type, line_byte_position) "
-            "FROM reject_errors GROUP BY csv_line ORDER BY 2"
-        )
+        try:
+            rejects = self.database.run(
+                "SELECT csv_line, min(line_byte_position), arg_min(error_type, line_byte_position) "
+                "FROM reject_errors GROUP BY csv_line ORDER BY 2"
+            )
+        except RefusedError:  # there is no such table until a query has read the rows
+            return
         self.database.run("DROP TABLE reject_errors; DROP TABLE reject_scans")
         for text, position, fault in rejects:
             ragged = fault in ("MISSING COLUMNS", "TOO MANY COLUMNS")

@@ -100,7 +100,8 @@ def usual_width(rows: Sequence[Row]) -> int:
 def _used_columns(rows: Sequence[Row]) -> list[int]:
     """The columns that hold something in the rows of the usual width."""
     width = usual_width(rows)
-    return sorted({i for _, cells in rows if len(cells) == width for i in filled(cells)})
+    columns = zip(*(cells for _, cells in rows if len(cells) == width), strict=True)
+    return [i for i, column in enumerate(columns) if any(map(str.strip, column))]
 
 
 def holds(cells: Sequence[str], wanted: Sequence[str]) -> bool:

@@ -40,10 +40,7 @@ def survey(path: Path) -> Survey:
             checked = all(lines(path))  # raises at the line, if one is at fault
         found.longest_chunk = max(found.longest_chunk, len(chunk))
         if b'"' in chunk:
-            found.quotes = True
-            found.empty_quotes = found.empty_quotes or b'""' in chunk
-            found.indented_quotes = found.indented_quotes or b'  "' in chunk
-            found.quoted_line_ends = found.quoted_line_ends or _ends_a_line_in_quotes(chunk)
+            _survey_quotes(chunk, found)
         if b"\r" in chunk:
             paired = chunk.count(b"\r") == chunk.count(b"\r\n") == chunk.count(b"\n")
             line_ends |= {"\r\n"} if paired else {"\r", "\n"}
@@ -53,13 +50,15 @@ def survey(path: Path) -> Survey:
     return found
 
 
-def _ends_a_line_in_quotes(chunk: bytes) -> bool:
+def _survey_quotes(chunk: bytes, found: Survey) -> None:
     codes = np.frombuffer(chunk, np.uint8)
-    is_quote = codes == ord('"')
-    marks = is_quote[is_quote | (codes == ord("\n")) | (codes == ord("\r"))]
-    line_ends = np.flatnonzero(~marks)
-    quotes_before = line_ends - np.arange(len(line_ends))
-    return bool((quotes_before & 1).any())
+    quote, space = codes == ord('"'), codes == ord(" ")
+    found.quotes = True
+    found.empty_quotes |= bool((quote[:-1] & quote[1:]).any())
+    found.indented_quotes |= bool((space[:-2] & space[1:-1] & quote[2:]).any())
+    line_ends = np.flatnonzero((codes == ord("\n")) | (codes == ord("\r")))
+    quotes_before = np.searchsorted(np.flatnonzero(quote), line_ends)
+    found.quoted_line_ends |= bool((quotes_before & 1).any())
 
 
 def unclosed_quote(path: Path, delimiter: str) -> int | None:

@@ -45,6 +45,11 @@ class _Column(NamedTuple):
     unit: str | None = None
     """The unit, if it holds durations."""
 
+    def __str__(self) -> str:
+        if self.unit:
+            return f"durations in {self.unit}"
+        return "INT96" if self.int96 else self.type
+
 
 class Parquet(Format):
     """Values keep their types, but for dates and times, which become ISO text with all their digits."""
@@ -150,13 +155,13 @@ class Parquet(Format):
                 "Save it as text, or as a narrower decimal."
             )
         if len(ways) > 1 and not self._fits_one_type(column):
-            types = sorted({f"durations in {own.unit}" if own.unit else own.type for own in ways})
+            types = sorted(set(map(str, ways)))
             return (
                 f"its files hold {name!r} as {' and '.join(types)}, and no one type keeps all those values "
                 "apart. Save them with one type."
             )
-        if any(own.int96 for own in ways) and self._any(column, "struct", r"\.\d{7}"):
-            if self._any(column, "timestamp_ns", "infinity"):
+        if any(own.int96 for own in ways) and self._has_nanoseconds(column):
+            if self._any(column, "timestamp_ns", f"contains({self.text(column)}, 'infinity')"):
                 return (
                     f"{name!r} holds INT96 times with nanoseconds, and also years outside 1678 to 2261. "
                     "Save it in microseconds, or as text."
@@ -168,7 +173,7 @@ class Parquet(Format):
         """Whether the files hold one sort of value, and each survives the type that DuckDB gives them all."""
         ways = self._stored[column]
         sorts = {
-            (_MOMENT.sub("moment", _NUMBER.sub("number", own.type)), own.unit)
+            (_MOMENT.sub("moment", _NUMBER.sub("number", own.type)), own.unit, own.int96)
             for own in ways
             if '"NULL"' not in own.type  # as in lists that are all empty
         }
@@ -183,10 +188,16 @@ class Parquet(Format):
                     return False
         return True
 
-    def _any(self, column: int, int96: str, pattern: str) -> bool:
-        """Whether the text of some cell has the pattern."""
-        found = f"regexp_matches({self.text(column)}, {literal(pattern)})"
-        return bool(self.database.run(f"FROM {self._select([column], int96)} WHERE {found} LIMIT 1"))
+    def _has_nanoseconds(self, column: int) -> bool:
+        """Whether some INT96 time has them. As a "struct", DuckDB gives its date and its time of day apart."""
+        if _NESTED.fullmatch(self._types[column]):
+            return self._any(column, "struct", rf"regexp_matches({self.text(column)}, '\.\d{{7}}')")
+        return self._any(column, "struct", f"epoch_ns(c{column}.time) % 1000 <> 0")
+
+    def _any(self, column: int, int96: str, condition: str) -> bool:
+        return bool(
+            self.database.run(f"SELECT 1 FROM {self._select([column], int96)} WHERE {condition} LIMIT 1")
+        )
 
 
 @contextmanager

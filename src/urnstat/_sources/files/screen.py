@@ -1,6 +1,7 @@
 """A quick look at how each line of a text file starts. Most files need no other search for stray rows."""
 
 from collections.abc import Iterable
+from functools import cache
 from itertools import product
 
 import numpy as np
@@ -31,12 +32,14 @@ def may_hold_strays(chunks: Iterable[bytes], delimiter: str, first_name: str, *,
     firsts, lasts = _openings(after_word)
     name = first_name.encode().lstrip(indent.encode()).partition(b'"')[0].partition(b"\n")[0]
     name_first, name_last = _range(name)
+    may_start = is_indent | ends_line | np.isin(np.arange(256) | 0x20, [*(firsts >> 56), name_first >> 56])
     for chunk in chunks:
-        if b" rows" in chunk:  # as in "(12 rows)"
+        if b"w" in chunk and b" rows" in chunk:  # as in "(12 rows)"; one byte is sought far sooner
             return True
-        text = b"\n" + chunk.removesuffix(b"\n") + b"\n" + bytes(_WIDTH + len(name))
+        text = b"".join([b"\n", chunk, b"" if chunk.endswith(b"\n") else b"\n", bytes(_WIDTH + len(name))])
         codes = np.frombuffer(text, np.uint8)
         line_starts = np.flatnonzero(codes == ord("\n"))[:-1] + 1
+        line_starts = line_starts[may_start.take(codes.take(line_starts))]  # one byte clears most lines
         starts = _past_indents(codes, line_starts, is_indent)
         if starts is None:
             return True
@@ -53,7 +56,7 @@ def may_hold_strays(chunks: Iterable[bytes], delimiter: str, first_name: str, *,
 
 
 def _byte_set(characters: str) -> Bools:
-    return np.isin(np.arange(256), list(characters.encode()))
+    return np.bincount(list(characters.encode()), minlength=256) > 0
 
 
 def _past_indents(codes: NDArray[np.uint8], line_starts: Ints, is_indent: Bools) -> Ints | None:
@@ -67,6 +70,7 @@ def _past_indents(codes: NDArray[np.uint8], line_starts: Ints, is_indent: Bools)
     return None
 
 
+@cache
 def _openings(after_word: str) -> tuple[NDArray[np.uint64], NDArray[np.uint64]]:
     """The first and last integers of the ranges that suspect lines fall in. Both ascend."""
     words = {case(word) for word in _WORDS.split() for case in (str.lower, str.title, str.upper)}

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, field
+from functools import cache
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
@@ -11,6 +12,7 @@ from urnstat._errors import InputError
 Cell = tuple[int, int]
 """A row and a column, from 0."""
 
+_PLACE = re.compile(rb"""\sr=["']([A-Z]+)(\d+)""")
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _VALUE_TYPE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value-type"
 
@@ -71,17 +73,18 @@ def _unsaved_formulas(xml: bytes, *, stale: bool) -> list[Cell]:
 def _cells_filled(attributes: bytes, formula: bytes) -> list[Cell]:
     """A formula's own cell. An array formula also fills the columns up to the corner of its range."""
     row, left = _cell(attributes)
-    corner = re.search(rb'ref="\w+:([A-Z]+)', formula) if b't="array"' in formula else None
-    right = _column_number(corner[1]) if corner else left
-    return [(row, column) for column in range(left, right + 1)]
+    if b't="array"' in formula and (corner := re.search(rb'ref="\w+:([A-Z]+)', formula)):
+        return [(row, column) for column in range(left, _column_number(corner[1]) + 1)]
+    return [(row, left)]
 
 
 def _cell(attributes: bytes) -> Cell:
-    if not (place := re.search(rb"""\br=["']([A-Z]+)(\d+)""", attributes)):
+    if not (place := _PLACE.search(attributes)):
         raise InputError("its formulas or dates do not say which cells they are in. Save it as CSV.")
     return int(place[2]) - 1, _column_number(place[1])
 
 
+@cache
 def _column_number(letters: bytes) -> int:
     return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters))) - 1
 

@@ -188,6 +188,8 @@ def _completed(rows: _Grid, markup: Markup, sheet: CalamineSheet) -> _Grid:
 
 
 def _text(value: Any) -> str:
+    if type(value) is str:
+        return value
     if type(value) is float:
         return str(int(value)) if value % 1 == 0 and abs(value) <= 2**64 else f"{value:.15g}"
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
