@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import urnstat as us
+from urnstat._sources.files import DataFile
 from urnstat._sources.files.lines import LONGEST_LINE, unclosed_quote
 
 
@@ -40,6 +41,13 @@ def test_a_line_within_quotes_is_no_row(save):
     assert us.count(save("k,address\n" + rows * 100_000), "k") == dict.fromkeys(["a", "bb", "ccc"], 100_000)
 
 
+def test_an_unclosed_quote_matters_only_among_the_rows_that_are_wanted(save):
+    path = save('k\n1\n2\n"3\n4\n')
+    assert DataFile(path, most_rows=2).values("k").tolist() == [1, 2]
+    with pytest.raises(ValueError, match="line 4 opens a quote"):
+        DataFile(path, most_rows=3).values("k")
+
+
 def test_an_unclosed_quote_is_found_wherever_pythons_parser_finds_one(save):
     for letters in itertools.product('",\na', repeat=4):
         text = "".join(letters)
@@ -65,3 +73,10 @@ def test_a_backslash_is_part_of_a_name(save, name, suffix):
 
     save(content("other"), f"{name}.{suffix}".replace("\\", "/"))
     assert us.count(save(content("own"), f"{name}.{suffix}"), "k") == {"own": 1}
+
+
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_an_inch_mark_opens_no_quote_where_line_ends_are_changed(save, end):
+    long = 'say "hi"\r\n' * 10_000
+    rows = ["Disks", "k,size", 'a,5" wide', "b,x", 'c,"' + long.replace('"', '""') + '"', "d,x", ""]
+    assert us.count(save(end.join(rows)), "size") == {'5" wide': 1, "x": 2, long: 1}

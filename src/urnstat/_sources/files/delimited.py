@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from itertools import compress, islice
+from itertools import chain, compress, islice
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +22,7 @@ from urnstat._sources.files.header import (
     lay_out,
     usual_width,
 )
-from urnstat._sources.files.lines import LONGEST_LINE, lines, unclosed_quote, whole_lines
+from urnstat._sources.files.lines import LONGEST_LINE, lines, outside_quotes, unclosed_quote, whole_lines
 from urnstat._sources.files.names import listed
 from urnstat._sources.files.options import NO_DELIMITER, Options
 from urnstat._sources.files.screen import may_hold_strays
@@ -62,11 +62,10 @@ class Delimited(Format):
         self._quotes = options.quotes is not False
         given = options.separator or (declared[1] if declared else None)
         self._delimiter = given or self._find_delimiter(top, wanted) or NO_DELIMITER
-        tabular = source.suffix in _SUFFIX_DELIMITERS
-        if self._delimiter == NO_DELIMITER and options.quotes is None and (given or not (tabular or wanted)):
-            quoting = (line for line in (lines(source.path) if self._survey.quotes else ()) if '"' in line)
-            self._quotes = all(re.fullmatch(r'"([^"]|"")*"\s*', line) for line in quoting)
-        lone = self._delimiter == NO_DELIMITER
+        lone, tabular = self._delimiter == NO_DELIMITER, source.suffix in _SUFFIX_DELIMITERS
+        if lone and options.quotes is None and (given or not (tabular or wanted)):
+            self._quotes = not self._survey.quotes or _quotes_enclose_lines(source.path)
+        self._spans_lines = self._quotes and self._survey.quoted_line_ends
         self.delimiter = _SUFFIX_DELIMITERS.get(source.suffix, ",") if lone else self._delimiter
         head = head_of(self._parse(top, self._delimiter))
         layout = lay_out(head, wanted, options, self.unit, source.stem, tabular)
@@ -81,13 +80,8 @@ class Delimited(Format):
         except RefusedError as error:
             raise InputError(f"the file cannot be read. Is a quote left open? {error}") from None
         self._check_rejects()
-        # On one thread, DuckDB drops such a row without a word.
-        if (
-            self._spans_lines
-            and not self.limit
-            and (at := unclosed_quote(self._body, self._delimiter)) is not None
-        ):
-            raise _open_quote(self._line_at(at + 1))
+        if self._spans_lines:
+            self._check_last_quote()
 
     def labels(self, column: int, cells: CellValues) -> CellValues:
         """`""` is empty text, unless it may be the writer's only way to say that a value is missing."""
@@ -104,7 +98,7 @@ class Delimited(Format):
     @cached_property
     def _is_data(self) -> str:
         """SQL that is true of every row but the stray ones."""
-        body = whole_lines(self._body, self._body_start)
+        body = whole_lines(self._body, len("".join(self._above).encode()))
         if may_hold_strays(body, self._delimiter, self._strays.first_name, one_column=len(self.names) == 1):
             return self._strays.condition(self.database, self._rows, self._place)
         return "true"
@@ -139,7 +133,7 @@ class Delimited(Format):
             line = reader.line_num + 1
 
     def _lay_out(self, layout: Heading, top: list[str]) -> None:
-        """Builds the query for the rows below the header."""
+        """Settles the names of the columns, and where the rows of data start."""
         self.names, self.has_header, self._layout = layout.names, layout.has_header, layout
         width = len(self.names)
         self.most_rows = self._source.path.stat().st_size // (width + 4)
@@ -151,22 +145,27 @@ class Delimited(Format):
             line for line, _ in self._parse(top, self._delimiter) if line > self._strays.last_line_above
         )
         self._first_line = next(starts, len(top) + 1)
-        self._body, above = self._plain_body(top[: self._first_line - 1])
-        self._body_start = len("".join(above).encode())
+        self._body, self._above = self._plain_body(top[: self._first_line - 1])
         unquoted = "".join("".join(top[layout.line - 1 :]).split('"')[::2])
+        # In a single column, or where every field is quoted, `""` may stand for a missing value.
         self._quotes_nulls = width == 1 or not unquoted.replace(self._delimiter, "").strip()
+        self._rows = self._query(top)
+
+    def _query(self, top: list[str]) -> str:
+        """SQL for all the rows below the header, with the stray ones."""
+        width = len(self.names)
         # DuckDB forgives a field too many if it reads as NULL, so none does unless the file has `""`.
         null = "" if self._survey.empty_quotes or width == 1 else "\n"
         quote = literal('"' if self._quotes else "")
-        # In parallel, each thread guesses where a row starts. It may take a line inside quotes for one.
-        self._spans_lines = spans_lines = self._quotes and self._survey.quoted_line_ends
+        # In parallel, each thread guesses where a row starts, and may take a line within quotes for one.
+        parallel = not self._spans_lines
         # Rows vanish unless the buffer holds four of the longest.
-        longest = LONGEST_LINE if spans_lines or self._survey.longest_chunk > _USUAL_LINE else _USUAL_LINE
+        longest = _USUAL_LINE if parallel and self._survey.longest_chunk <= _USUAL_LINE else LONGEST_LINE
         scan = f"""read_csv({self.database.path_literal(self._body)}, auto_detect = false, header = false,
-            skip = {len(above)}, delim = {literal(self._delimiter)}, quote = {quote}, escape = {quote},
+            skip = {len(self._above)}, delim = {literal(self._delimiter)}, quote = {quote}, escape = {quote},
             nullstr = {literal(null)}, allow_quoted_nulls = false,
             columns = {dict.fromkeys((f"x{i}" for i in range(width)), "VARCHAR")},
-            strict_mode = true, store_rejects = true, parallel = {not spans_lines},
+            strict_mode = true, store_rejects = true, parallel = {parallel},
             max_line_size = {longest + _SLACK}, buffer_size = {4 * (longest + 2 * _SLACK)},
             compression = 'none', hive_partitioning = false)"""
         cells = [f"nullif(x{i}, '')" if null else f"x{i}" for i in range(width)]
@@ -176,7 +175,7 @@ class Delimited(Format):
             cells[i] = f"nullif(trim({cells[i]}, ' \t\xa0'), '')"
         named = ", ".join(f"{cell} AS c{i}" for i, cell in enumerate(cells))
         spare = f"{self.limit} + {FEW_EMPTY_ROWS}" if self.limit else ""
-        self._rows = f"(SELECT {named} FROM {scan}{spare})"
+        return f"(SELECT {named} FROM {scan}{spare})"
 
     def _padded_columns(self, top: list[str]) -> Iterable[int]:
         """Spaces round a value are part of it, unless the header shows that the writer pads this column."""
@@ -193,24 +192,19 @@ class Delimited(Format):
         DuckDB takes the first line end that it meets for the only kind, even within quotes. So a file with
         several kinds, or with more than a header above its rows, is copied.
         """
-        if not self._survey.mixed_line_ends and len(above) <= self.has_header and self._delimiter != " ":
+        header_lines = 1 if self.has_header else 0
+        if not self._survey.mixed_line_ends and len(above) <= header_lines and self._delimiter != " ":
             return self._source.path, above
 
-        def pieces() -> Iterator[bytes]:
-            yield b"rows\n"
-            inside = 0
-            for chunk in whole_lines(self._source.path, len("".join(above).encode())):
-                parts = chunk.split(b'"') if self._quotes else [chunk]
-                if outside := parts[inside::2]:
-                    text = b'"'.join(outside) if self._quotes else chunk
-                    text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-                    if self._delimiter == " ":
-                        text = re.sub(rb"(?m)^ +| +$|(?<= ) +", b"", text)
-                    parts[inside::2] = text.split(b'"') if self._quotes else [text]
-                inside = (inside + len(parts) - 1) % 2
-                yield b'"'.join(parts)
+        chunks = whole_lines(self._source.path, len("".join(above).encode()))
+        # Only quotes that hold line ends, or runs of spaces that are delimiters, need care.
+        careful = self._spans_lines or (self._quotes and self._delimiter == " ")
+        body = outside_quotes(self._tidy, chunks, self._delimiter) if careful else map(self._tidy, chunks)
+        return self._source.save(chain([b"rows\n"], body)), ["rows\n"]
 
-        return self._source.save(pieces()), ["rows\n"]
+    def _tidy(self, text: bytes) -> bytes:
+        text = text.replace(b"\r\r\n", b"\n").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        return re.sub(rb"(?m)^ +| +$|(?<= ) +", b"", text) if self._delimiter == " " else text
 
     def _check_rejects(self) -> None:
         """Raises at the first row that DuckDB set aside, unless it is blank or a note that may be skipped."""
@@ -232,6 +226,15 @@ class Delimited(Format):
                 raise _open_quote(line, too_long=fault == "LINE SIZE OVER MAXIMUM")
             if not self._strays.leaves_out(f"line {line}", cells):
                 self._refuse_width(line, cells)
+
+    def _check_last_quote(self) -> None:
+        """On one thread, DuckDB drops a row whose quote never closes, and all below it, without a word."""
+        at = unclosed_quote(self._body, self._delimiter)
+        if at is None:
+            return
+        most = self.options.most_rows
+        if most is None or self.database.run(f"SELECT count(*) FROM {self._rows}")[0][0] < most:
+            raise _open_quote(self._line_at(at + 1))
 
     def _line_at(self, position: int) -> int:
         """The line of the user's file on which the row at this byte of the body starts."""
@@ -269,6 +272,11 @@ def _open_quote(line: int, *, too_long: bool = False) -> InputError:
         'write a quote twice (""). If quotes are ordinary characters in this file, pass ',
         *(option("quotes", False), "."),
     )
+
+
+def _quotes_enclose_lines(path: Path) -> bool:
+    """Whether each line that has a quote is one quoted field. Otherwise quotes are ordinary characters."""
+    return all(re.fullmatch(r'"([^"]|"")*"\s*', line) for line in lines(path) if '"' in line)
 
 
 def _first_lines(path: Path) -> list[str]:

@@ -2,11 +2,11 @@
 
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 
 from urnstat._errors import InputError
-from urnstat._sources.files.engine import CellValues, Database, T
+from urnstat._sources.files.engine import CellValues, Database
 from urnstat._sources.files.options import Options
 
 # Says what was left out of a file. The command prints it on standard error.
@@ -38,10 +38,6 @@ class Format(ABC):
 
         A fault in the rows is raised on entry or on exit, so trust no answer before the block has ended.
         """
-
-    def read(self, columns: Sequence[int], work: Callable[[str], T]) -> T:
-        with self.reading(columns) as rows:
-            return work(rows)
 
     def why_unreadable(self, column: int) -> str | None:
         """Why `reading` refuses this column though it reads the others, and the remedy."""

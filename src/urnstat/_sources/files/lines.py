@@ -2,9 +2,10 @@
 
 import mmap
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -80,6 +81,22 @@ def unclosed_quote(path: Path, delimiter: str) -> int | None:
                     break
                 switches.append(first)
     return switches[0] if len(switches) % 2 else None
+
+
+def outside_quotes(
+    change: Callable[[bytes], bytes], chunks: Iterable[bytes], delimiter: str
+) -> Iterator[bytes]:
+    """Whole lines, changed everywhere but in their quoted fields. A quote as in `5" disk` opens none."""
+    before = rb"^|[\r\n]|" + re.escape(delimiter.encode())
+    field = re.compile(rb'((?:%s) ?)("[^"]*(?:""[^"]*)*"?)' % before)
+    reopened = b""
+    for chunk in chunks:
+        parts = field.split(reopened + chunk)
+        fields = parts[2::3]
+        parts[2::3] = [b"\xff"] * len(fields)  # a byte that UTF-8 never holds
+        rest = change(b"".join(parts)).split(b"\xff")
+        yield b"".join(chain.from_iterable(zip(rest, [*fields, b""], strict=True))).removeprefix(reopened)
+        reopened = b'"' if fields and fields[-1].count(b'"') % 2 else b""
 
 
 def whole_lines(path: Path, start: int = 0) -> Iterator[bytes]:

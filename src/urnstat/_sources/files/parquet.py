@@ -189,7 +189,7 @@ class Parquet(Format):
         return True
 
     def _has_nanoseconds(self, column: int) -> bool:
-        """Whether some INT96 time has them. As a "struct", DuckDB gives its date and its time of day apart."""
+        """Whether some INT96 time has them. As a "struct", it comes as a date and a time of day."""
         if _NESTED.fullmatch(self._types[column]):
             return self._any(column, "struct", rf"regexp_matches({self.text(column)}, '\.\d{{7}}')")
         return self._any(column, "struct", f"epoch_ns(c{column}.time) % 1000 <> 0")

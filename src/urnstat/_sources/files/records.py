@@ -11,7 +11,7 @@ from urnstat._errors import InputError, Wording
 from urnstat._labels.values import objects
 from urnstat._sources.files.engine import CellValues, Database, RefusedError, literal
 from urnstat._sources.files.format import Format
-from urnstat._sources.files.lines import lines
+from urnstat._sources.files.lines import lines, not_text
 from urnstat._sources.files.names import listed, quoted
 from urnstat._sources.files.options import Options
 from urnstat._sources.files.source import Source
@@ -87,6 +87,12 @@ class Records(Format):
         aliases = ", ".join(f"c{column}" for column in columns)
         return f"read_json({self._file}, columns = {{{types}}}, records = true) AS part{number}({aliases})"
 
+    def _whole_text(self) -> str:
+        try:
+            return self._path.read_text(encoding="utf-8")
+        except UnicodeDecodeError:
+            raise not_text("it") from None
+
     def _lines(self) -> Iterator[tuple[int, Any]]:
         numbered = enumerate(lines(self._path), 1)
         return ((number, _loads(line.rstrip(), number)) for number, line in numbered if line.strip())
@@ -96,7 +102,7 @@ class Records(Format):
         try:
             yield
         except RefusedError as error:
-            values = enumerate(_loads("".join(lines(self._path)), 1), 1) if self._is_array else self._lines()
+            values = enumerate(_loads(self._whole_text(), 1), 1) if self._is_array else self._lines()
             keyed = None
             for number, value in values:
                 keyed = isinstance(value, dict) if keyed is None else keyed
