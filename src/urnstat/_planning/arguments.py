@@ -1,6 +1,7 @@
 """Checks on the arguments that plans, worst cases and assertions share."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from numbers import Real
 
 from urnstat._arguments import check_fraction, check_whole
@@ -48,7 +49,7 @@ def check_sizes(sizes: Sequence[object], two_sample: bool, ratio: float) -> tupl
     if len(sizes) != 2 or not two_sample or ratio != 1:
         raise ValueError(f"samples={sizes} must be a number, or two sizes with two_sample=True and no ratio.")
     first, second = (check_whole("Each of samples", size) for size in sizes)
-    return first + second, second / first
+    return first + second, check_ratio(Fraction(second, first))
 
 
 def check_not_a_rate(reference: object) -> object:
@@ -65,7 +66,7 @@ def check_ratio(ratio: object) -> float:
         raise TypeError(
             f"ratio must be a number, such as 4 for a second sample 4 times the first, not {ratio!r}."
         )
-    if not 1 / _MOST_LOPSIDED <= float(ratio) <= _MOST_LOPSIDED:
+    if not abs(ratio) <= _MOST_LOPSIDED or float(ratio) < 1 / _MOST_LOPSIDED:
         raise ValueError(
             f"ratio must lie between {1 / _MOST_LOPSIDED:g} and {_MOST_LOPSIDED:g}, but it is {ratio}. If "
             "one sample is larger still, take its shares as the reference and plan for one sample."

@@ -60,7 +60,7 @@ class DistancePlanner(Generic[Sample]):
         guess = math.ceil(min(self.guess(epsilon), most))
         # Widths shrink about as the root of the samples. Where they do so exactly, this start is the answer.
         start = guess * math.exp(-2 * surplus(guess))
-        found = least(surplus, start, 1, most, slope=0.5, whole=True)
+        found = least(surplus, start, 1, most, slope=0.5, precision=2e-4, whole=True)
         return None if found is None else self._rule(int(found), epsilon)
 
     def for_samples(self, samples: int, reach: float) -> DistanceRule[Sample] | None:

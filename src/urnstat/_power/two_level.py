@@ -65,6 +65,8 @@ class TwoLevel:
 
     def estimate(self, threshold: float, first: int, last: int) -> float:
         """A quick guess at the log of `miss`, only to steer by."""
+        if math.isinf(threshold):
+            return 0.0 if threshold > 0 else -math.inf
         cells, emptied = self._alternative(first, last)
         return _tails.estimate_log_tail(cells, self.statistic.score, threshold - emptied, upper=False)
 

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable
 from fractions import Fraction
 from functools import cache, partial
-from numbers import Real
 
 import numpy as np
 
@@ -102,19 +101,33 @@ def to_value(family: TwoLevel, cut: float) -> float | Fraction:
 
 
 def to_sum(family: TwoLevel, threshold: float | Fraction) -> float:
-    """The sum for a user's threshold. One that is a rounding error past a tie still includes it."""
+    """The sum for a user's threshold, or an infinity if it lies far outside what samples can give."""
+    cut, (least, most) = _exact_sum(family, threshold), _range_of_sums(family)
+    margin = abs(least) + abs(most) + 1
+    if cut > most + margin:
+        return math.inf
+    return -math.inf if cut < least - margin else float(cut)
+
+
+def _exact_sum(family: TwoLevel, threshold: float | Fraction) -> float | Fraction:
+    """A threshold that is a rounding error past a tie still includes it."""
     statistic = family.statistic
-    if isinstance(threshold, bool) or not isinstance(threshold, Real):
-        raise TypeError(f"threshold must be a number, not {threshold!r}.")
-    if math.isnan(threshold):
-        raise ValueError("threshold is NaN. Give a value of the statistic, or give alpha.")
     cut = statistic.sum_at(float(threshold))
     if math.isinf(cut) or not _is_whole(statistic):
         return cut
     if _needs_fractions(family):
         exact = threshold if isinstance(threshold, Fraction) else Fraction(float(threshold))
-        return float(statistic.cells.total - (1 - exact) * family.n)
+        return statistic.cells.total - (1 - exact) * family.n
     return cut - min(1e-14 * (abs(cut) + abs(statistic.offset / statistic.scale)), 0.25)
+
+
+def _range_of_sums(family: TwoLevel) -> tuple[float, float]:
+    """A convex statistic is least when the counts are even, and largest when all are in one outcome."""
+    n, total = family.n, family.statistic.cells.total
+    even, left = divmod(total, n)
+    counts = np.array([even, even + 1, 0, total])
+    low, high, empty, full = family.statistic.score(np.zeros_like(counts), counts).tolist()
+    return (n - left) * low + left * high, (n - 1) * empty + full
 
 
 def _needs_fractions(family: TwoLevel) -> bool:

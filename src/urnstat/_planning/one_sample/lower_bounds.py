@@ -1,6 +1,7 @@
 """Sample sizes below which no test works. docs/proofs/plans.md has the proofs."""
 
 import math
+from decimal import Decimal
 
 import numpy as np
 from scipy.special import expit, logit, softmax, xlog1py
@@ -29,12 +30,21 @@ def identity_rate(n: int, *, epsilon: float, delta: float) -> float:
     n = check_whole("n", n, 2)
     epsilon = check_fraction("epsilon", epsilon, 0.1)
     confidence = -math.log(check_fraction("delta", delta, 1e-6))
-    return (math.sqrt(n) * math.sqrt(confidence) + confidence) / epsilon / epsilon
+    root = float(Decimal(n).sqrt())  # n itself may be past the largest float.
+    rate = (root * math.sqrt(confidence) + confidence) / epsilon / epsilon
+    if math.isinf(rate):
+        raise ValueError(f"At epsilon={epsilon} the rate overflows a float. Raise epsilon, or lower n.")
+    return rate
+
+
+def guessing_suffices(alpha: float, beta: float) -> bool:
+    """Whether a coin's toss keeps both errors, once they are raised for rounding. The bound is then 0."""
+    return math.log(alpha + beta) + ROUNDING >= 0
 
 
 def lower_bound(layout: Layout, epsilon: float, alpha: float, beta: float, *, start: float) -> int:
     """A number of samples that every test with these errors needs. `start` is a guess at it."""
-    if alpha + beta >= 1:
+    if guessing_suffices(alpha, beta):
         return 0
     log_alpha, log_beta = math.log(alpha) + ROUNDING, math.log(beta) + ROUNDING
     order = np.argsort(layout.probabilities)

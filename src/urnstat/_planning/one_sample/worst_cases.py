@@ -1,10 +1,12 @@
 """How often does a uniformity test miss, at worst?"""
 
 import math
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
+from numbers import Rational, Real
 from typing import TYPE_CHECKING, Any
 
 from urnstat import _tails
@@ -114,6 +116,15 @@ class WorstCase:
         )
 
 
+def _check_threshold(threshold: object) -> None:
+    if isinstance(threshold, bool) or not isinstance(threshold, Real):
+        raise TypeError(f"threshold must be a number, not {threshold!r}.")
+    if isinstance(threshold, Rational) and not abs(threshold) <= sys.float_info.max:
+        raise ValueError("threshold is too large for a float. Give a value of the statistic, or give alpha.")
+    if math.isnan(threshold):
+        raise ValueError("threshold is NaN. Give a value of the statistic, or give alpha.")
+
+
 def _two_level(n: int, samples: int, epsilon: float, statistic: str | Callable[[int], float]) -> TwoLevel:
     return TwoLevel(
         convex_statistic(Distribution.uniform(n)._layout, statistic, samples, epsilon), n, epsilon
@@ -164,6 +175,7 @@ def worst_case(
             f"{family.most_heavy}."
         )
     if threshold is not None:
+        _check_threshold(threshold)
         cut = critical_values.to_sum(family, threshold)
     else:
         if alpha is None:

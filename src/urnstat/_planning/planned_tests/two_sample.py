@@ -3,13 +3,14 @@
 from dataclasses import dataclass, replace
 
 from urnstat._data import Distribution, place
+from urnstat._errors import InputError, option
 from urnstat._hypothesis_tests import two_sample_test
 from urnstat._planning.arguments import farthest
 from urnstat._planning.plan_result import Phrases, Plan, Rng
 from urnstat._planning.planned_tests.request import Request, support_words
 from urnstat._planning.power_curves import Curves, sizes_around
 from urnstat._planning.two_sample import pair_lower_bounds
-from urnstat._planning.two_sample.planner import TwoSamplePlanner, two_sample_planner_for
+from urnstat._planning.two_sample.planner import MOST_IN_ALL, TwoSamplePlanner, two_sample_planner_for
 from urnstat._report.words import rounded_up
 from urnstat._sources import as_two_counts
 from urnstat._tails.bracket import from_log
@@ -25,15 +26,16 @@ def plan_two_samples(request: Request) -> Plan:
         rule = planner.for_epsilon(epsilon)
         if rule is None:
             raise ValueError(
-                f"No sample sizes up to {sum(planner.sizes(planner.most_samples)):.0e} in all provably tell "
+                f"No sample sizes up to {MOST_IN_ALL:.0e} in all provably tell "
                 f"distributions {epsilon:.6g} apart. Choose a larger epsilon, or allow larger errors."
             )
+    elif samples > MOST_IN_ALL:
+        raise InputError(
+            option("samples", samples), f" is too many to plan. Two-sample plans stop at {MOST_IN_ALL:.0e}."
+        )
     else:
         first = min(max(round(samples / (1 + request.ratio)), 1), samples - 1)
         planner = replace(planner, ratio=(samples - first) / first)
-        if first > planner.most_samples:
-            most = sum(planner.sizes(planner.most_samples))
-            raise ValueError(f"samples={samples} is too many to plan. Two-sample plans stop at {most:.0e}.")
         if request.pair:
             rule = planner.rule_at(first, request.distance())
         else:

@@ -10,7 +10,7 @@ from scipy.special import softmax, xlog1py
 
 from urnstat._arrays import Floats
 from urnstat._planning.one_sample import lower_bounds
-from urnstat._planning.one_sample.lower_bounds import ROUNDING, Tilted
+from urnstat._planning.one_sample.lower_bounds import ROUNDING, Tilted, guessing_suffices
 from urnstat._planning.pairs import Pair
 from urnstat._planning.search import least
 from urnstat._planning.two_sample.planner import TwoSamplePlanner
@@ -28,11 +28,13 @@ _SPARSE = 5
 
 def named_lower_bound(pair: Pair, alpha: float, beta: float) -> int:
     """The samples that every test of the reference against the alternative needs."""
+    if guessing_suffices(alpha, beta):
+        return 0
     too_few = _too_few(
         _log_affinity(pair.copies, pair.reference, pair.alternative, pair.outside), alpha, beta
     )
     gains = pair.alternative > pair.reference
-    if pair.copies.sum() == 2 and not pair.outside and alpha + beta < 1:
+    if pair.copies.sum() == 2 and not pair.outside:
         logs = math.log(alpha) + ROUNDING, math.log(beta) + ROUNDING
         too_few = lower_bounds.too_few_for_a_set(float(pair.reference[gains][0]), pair.distance, *logs)
     return too_few + 1
@@ -41,7 +43,7 @@ def named_lower_bound(pair: Pair, alpha: float, beta: float) -> int:
 def two_sample_lower_bound(planner: TwoSamplePlanner, epsilon: float, start: int) -> int:
     """The samples in all that every test needs, if they are split in the planner's ratio."""
     alpha, beta, share, layout = planner.alpha, planner.beta, 1 / (1 + planner.ratio), planner.layout
-    if alpha + beta >= 1:
+    if guessing_suffices(alpha, beta):
         return 0
     if pair := planner.pair:
         first, second = np.append(pair.reference, 0), np.append(pair.alternative, pair.outside)
@@ -66,7 +68,7 @@ def _log_affinity(copies: Floats, first: Floats, second: Floats, elsewhere: floa
 def _too_few(log_affinity: float, alpha: float, beta: float) -> int:
     """A number of samples whose laws, at this affinity for each, are closer than a test's verdicts can be."""
     verdicts = math.sqrt(alpha * (1 - beta)) + math.sqrt(beta * (1 - alpha))
-    return int(math.log(verdicts) / log_affinity * (1 - ROUNDING)) if alpha + beta < 1 else -1
+    return int(math.log(verdicts) / log_affinity * (1 - ROUNDING))
 
 
 def _too_few_for_a_pair(
@@ -166,7 +168,7 @@ def _least_distance(n: float, chances: Floats, share: float, lean: float, heavy:
     def strayed(values: list[float], side: int) -> float:
         """Bernstein's bound on a sum of one value for each outcome, by its kind."""
         gaps = np.array(values) - (mean := float(chances @ values))
-        widest = float(np.abs(gaps[chances > 0]).max())
+        widest = float(np.abs(gaps[chances > 0]).max(initial=0))
         return n * mean + side * (
             math.sqrt(2 * n * _SURPRISE * (chances @ gaps**2)) + widest * _SURPRISE * 2 / 3
         )

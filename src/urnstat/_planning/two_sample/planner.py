@@ -26,7 +26,7 @@ from urnstat._power import two_binomials
 from urnstat._power.two_sample import Outcomes, log_transform, log_worst_transform, null_variance
 from urnstat._statistics.split_mixture import STRENGTHS, SplitMixture
 
-_MOST_IN_ALL = 10**12
+MOST_IN_ALL = 10**12
 """Past this, the allowance for rounding starts to cost samples."""
 _EVERY_SET_OF_A_LAW = 5
 """Up to this many outcomes, the exact miss of each set of a known law is summed."""
@@ -83,7 +83,7 @@ class TwoSamplePlanner(SearchingPlanner[PairRule]):
 
     @property
     def most_samples(self) -> int:
-        return int(_MOST_IN_ALL / (1 + self.ratio))
+        return int(MOST_IN_ALL / (1 + self.ratio))
 
     @property
     def floor(self) -> float:
