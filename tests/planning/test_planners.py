@@ -31,11 +31,12 @@ def test_a_larger_epsilon_or_delta_takes_fewer_samples(reference):
 
 @pytest.mark.parametrize("reference", [us.Distribution.uniform(300), us.Distribution(np.arange(1.0, 61))])
 def test_the_threshold_leaves_room_for_the_width_of_a_pvalue(reference):
-    """The score has 0.9 of alpha, and a p-value's bracket can be 9% wide."""
-    rule = planner_for(reference, "auto", "direct", 0.05, 0.05).for_epsilon(0.15)
-    assert 0.035 < math.exp(rule.log_false_alarm) <= 0.05 * 0.9 / 1.09
+    """A p-value is the top of a bracket. Where the rule rejects, that must be within the score's share."""
+    planner = planner_for(reference, "auto", "direct", 0.05, 0.05)
+    rule = planner.for_epsilon(0.15)
     tail = _tails.upper_tail(rule.statistic.cells, rule.statistic.score, rule.threshold)
-    assert tail.high <= 0.05 * 0.9
+    assert 0.75 * planner.alpha < tail.high <= planner.alpha <= 0.05
+    assert math.exp(rule.log_false_alarm) <= planner.alpha / planner.headroom
 
 
 @pytest.mark.parametrize("q", [[1 / 3] * 3, [0.6, 0.3, 0.1]])

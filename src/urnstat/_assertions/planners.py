@@ -15,7 +15,7 @@ from urnstat._assertions.schedule import (
 from urnstat._data import Distribution, Placement
 from urnstat._hypothesis_tests.goodness_of_fit.continuous import PLANNED_SHARE
 from urnstat._hypothesis_tests.homogeneity.tuned_pair import PairCounts
-from urnstat._planning.arguments import check_epsilon, farthest
+from urnstat._planning.arguments import check_epsilon, largest_distance
 from urnstat._planning.distance_planner import DistancePlanner
 from urnstat._planning.empirical_distances import (
     EmpiricalDistance,
@@ -28,6 +28,7 @@ from urnstat._planning.planner import Planner, Sample
 from urnstat._planning.searching import HOPELESS
 from urnstat._planning.two_sample.planner import two_sample_planner_for
 from urnstat._report import words
+from urnstat._results.combining import divide
 
 _BUDGET = "To test on a budget, with no promise about misses, give samples=20_000 in place of epsilon."
 _MANY_CLASSES = 1000
@@ -44,7 +45,7 @@ def schedule_for_counts(goal: Goal, reference: Distribution) -> Schedule[Placeme
         exact=planner_for(reference, "auto", "direct", goal.alpha, goal.delta),
         tolerant=TolerantPlanner(layout, goal.alpha, goal.delta, goal.tolerance),
         fallback=by_distance,
-        reach=farthest(reference),
+        reach=largest_distance(reference),
         slow=len(layout.copies) > _MANY_CLASSES,
     )
     return planners.schedule(goal)
@@ -65,7 +66,7 @@ def schedule_for_reals(goal: Goal, distance: EmpiricalDistance[Sample]) -> Sched
     """The looks for one or two samplers of real numbers, by Kuiper's `distance`."""
     if goal.samples is not None:
         return budget_schedule(goal.samples, serial=goal.serial)
-    exact = DistancePlanner(distance, goal.alpha * PLANNED_SHARE, goal.delta)
+    exact = DistancePlanner(distance, divide(goal.alpha, [PLANNED_SHARE])[0], goal.delta)
     tolerant = DistancePlanner(distance, goal.alpha, goal.delta, goal.tolerance)
     return _Planners(exact, tolerant).schedule(goal)
 

@@ -59,7 +59,7 @@ def budget_schedule(samples: int, *, serial: bool) -> Schedule[Sample]:
 def last_planner(planner: Planner[Sample]) -> Planner[Sample]:
     """`planner`, with the shares of its errors that the last look gets."""
     kept = _kept(planner.beta)
-    return planner.with_errors(planner.alpha * kept, planner.beta * kept)
+    return planner.with_errors(divide(planner.alpha, [kept])[0], divide(planner.beta, [kept])[0])
 
 
 def planned_schedule(
@@ -99,12 +99,13 @@ def separate_rule_schedule(planner: Planner[Sample], epsilon: float, goal: Goal)
     if (schedule := planned_schedule(halved(planner), epsilon, goal)) is None:
         return None
     *early, last = schedule.looks
-    return replace(schedule, looks=[*early, replace(last, share=last.share / 2)], rule_share=last.share / 2)
+    for_tests, for_rule = divide(last.share, [0.5, 0.5])
+    return replace(schedule, looks=[*early, replace(last, share=for_tests)], rule_share=for_rule)
 
 
 def halved(planner: Planner[Sample]) -> Planner[Sample]:
     """`planner` with half of its false alarm."""
-    return planner.with_errors(planner.alpha / 2, planner.beta)
+    return planner.with_errors(divide(planner.alpha, [0.5, 0.5])[0], planner.beta)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """`urnstat plan` and `urnstat worst-case`."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -9,6 +9,11 @@ from urnstat._cli import options
 from urnstat._cli.output import NOTHING_FOUND, report
 from urnstat._errors import InputError
 from urnstat._report.terminal import progress
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from urnstat._planning import WorstCase
 
 _EPSILON = "The least total variation distance that must be caught."
 
@@ -46,7 +51,7 @@ _EPSILON = "The least total variation distance that must be caught."
 )
 @options.outputs
 @options.reference_layout
-def plan(null: dict[str, Any], layout: dict[str, Any], as_json: bool, plot: str | None, **wishes: Any) -> int:
+def plan(null: dict[str, Any], layout: dict[str, Any], as_json: bool, plot: str | None, **given: Any) -> int:
     """Find how many samples a test needs, with proof.
 
     The miss rate holds for every distribution at least epsilon away. Give --epsilon to get the samples, or
@@ -61,14 +66,14 @@ def plan(null: dict[str, Any], layout: dict[str, Any], as_json: bool, plot: str 
     from urnstat import _planning
 
     reference = options.read_reference(null, layout)
-    if wishes["alternative"] is not None:
-        other = null | {"uniform": None, "against": wishes["alternative"]}
+    if given["alternative"] is not None:
+        other = null | {"uniform": None, "against": given["alternative"]}
         try:
-            wishes["alternative"] = options.read_reference(other, layout)
+            given["alternative"] = options.read_reference(other, layout)
         except ValueError as error:
             raise InputError("In --alternative, which is written as for --against: ", *error.args) from error
     with progress("Planning"):
-        found = _planning.plan(reference, **wishes)
+        found = _planning.plan(reference, **given)
     report(found, as_json=as_json, plot=plot)
     return NOTHING_FOUND
 
@@ -96,7 +101,7 @@ def worst_case(
     more: tuple[str, ...],
     as_json: bool,
     plot: str | None,
-    **wishes: Any,
+    **given: Any,
 ) -> int:
     """Find a uniformity test's errors against its hardest alternative.
 
@@ -113,7 +118,7 @@ def worst_case(
     size = uniform.stop - uniform.start if isinstance(uniform, range) else uniform
     size = size if isinstance(size, int) else len(size)
     with progress("Searching the alternatives"):
-        cases = {name: _planning.worst_case(size, samples, statistic=name, **wishes) for name in names}
+        cases = {name: _planning.worst_case(size, samples, statistic=name, **given) for name in names}
     report(_Several(cases) if len(cases) > 1 else cases.popitem()[1], as_json=as_json, plot=plot)
     return NOTHING_FOUND
 
@@ -122,20 +127,27 @@ def worst_case(
 class _Several:
     """The worst cases of several statistics, side by side."""
 
-    cases: dict[str, Any]
+    cases: dict[str, "WorstCase"]
 
     def to_dict(self) -> dict[str, Any]:
         return {name: case.to_dict() for name, case in self.cases.items()}
 
-    def plot(self, ax: Any = None) -> Any:
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
         """The first one's picture, which has the usual statistics beside its own."""
         return next(iter(self.cases.values())).plot(ax)
 
     def __str__(self) -> str:
         from urnstat._report.terminal import table
+        from urnstat._report.words import rounded_up
 
         rows = (
-            [name, f"{case.threshold:.6g}", f"{case.false_alarm:.3g}", f"{case.miss:.3g}", case.heavy]
+            [
+                name,
+                f"{float(case.threshold):.6g}",
+                rounded_up(case.false_alarm, 3),
+                rounded_up(case.miss, 3),
+                case.heavy,
+            ]
             for name, case in self.cases.items()
         )
         return table(["statistic", "threshold", "false alarm", "worst miss", "heavy outcomes"], rows)

@@ -66,7 +66,7 @@ def check_ratio(ratio: object) -> float:
         raise TypeError(
             f"ratio must be a number, such as 4 for a second sample 4 times the first, not {ratio!r}."
         )
-    if not abs(ratio) <= _MOST_LOPSIDED or float(ratio) < 1 / _MOST_LOPSIDED:
+    if not ratio <= _MOST_LOPSIDED or ratio < 1 / _MOST_LOPSIDED:
         raise ValueError(
             f"ratio must lie between {1 / _MOST_LOPSIDED:g} and {_MOST_LOPSIDED:g}, but it is {ratio}. If "
             "one sample is larger still, take its shares as the reference and plan for one sample."
@@ -74,7 +74,7 @@ def check_ratio(ratio: object) -> float:
     return float(ratio)
 
 
-def farthest(reference: Distribution) -> float:
+def largest_distance(reference: Distribution) -> float:
     """The largest distance from `reference` to a distribution on its outcomes."""
     layout = reference._layout
     if reference._size is None or reference._size > layout.size:

@@ -55,6 +55,7 @@ def pair_of(reference: Distribution, alternative: object) -> Pair:
             f"The alternative puts {outside:.3g} of its mass on outcomes that the reference does not list. "
             "Give both the same labels, with a weight of 0 for any that the reference rules out."
         )
+    # Complex numbers are a quick way to find the distinct pairs of run and mass.
     classes, copies = np.unique(runs + 1j * masses, return_counts=True)
     runs = classes.real.astype(np.int64)
     beyond = None if other._size is None else other._size - int(np.count_nonzero(masses))

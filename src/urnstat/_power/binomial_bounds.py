@@ -18,7 +18,8 @@ _MOST_SETS = 1024
 """Listing more takes longer than Chernoff's bound."""
 MOST_CLASSES, _MOST_THAT_MATTER = 256, 48
 """Past these, one limit for all sets is slow to find, and weaker than Chernoff's bound."""
-_LEVELS, _COARSE_LEVELS = 200, 40
+_SLOPES, _COARSE_SLOPES = 200, 40
+"""How many tangents of each score are tried: for listed sets, and for the one limit of all sets."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def any_set(statistic: Statistic, threshold: float) -> AnySet | None:
     cells, m = statistic.cells, statistic.cells.total
     if len(cells.copies) > MOST_CLASSES or (cells.copies @ np.sqrt(cells.means)) ** 2 > _MOST_THAT_MATTER * m:
         return None
-    slopes, counts, scores = _tangents(statistic, _COARSE_LEVELS)
+    slopes, counts, scores = _tangents(statistic, _COARSE_SLOPES)
     at_means = scores + slopes * (cells.means[:, None] - counts)
     rounding = 1e-14 * (cells.copies @ (np.abs(scores) + np.abs(slopes) * (cells.means[:, None] + counts)))
     gentle, steep = np.triu_indices(len(slopes), 1)
@@ -88,7 +89,7 @@ def list_sets(statistic: Statistic, threshold: float) -> Sets | None:
     members = (
         np.indices([int(many) + 1 for many in cells.copies]).reshape(len(cells.copies), -1).T.astype(float)
     )
-    slopes, counts, scores = _tangents(statistic, _LEVELS)
+    slopes, counts, scores = _tangents(statistic, _SLOPES)
     inside, outside = ((share @ counts, share @ scores) for share in (members, cells.copies - members))
 
     def rejected_from(count: Ints) -> Bools:
@@ -110,7 +111,7 @@ def list_sets(statistic: Statistic, threshold: float) -> Sets | None:
     return Sets(m, members @ (cells.means / m), high)
 
 
-def _tangents(statistic: Statistic, levels: int) -> tuple[Floats, Floats, Floats]:
+def _tangents(statistic: Statistic, how_many: int) -> tuple[Floats, Floats, Floats]:
     """Rising slopes, and for each class the count and score where a line of that slope touches."""
     cells, score = statistic.cells, statistic.score
     m, rows = cells.total, cells.rows[:, None]
@@ -119,10 +120,10 @@ def _tangents(statistic: Statistic, levels: int) -> tuple[Floats, Floats, Floats
         return score(np.broadcast_to(rows, counts.shape).ravel(), counts.ravel()).reshape(counts.shape)
 
     spacing = np.sqrt(cells.means)[:, None] / 2 + 1
-    offsets = np.sinh(np.linspace(-5.5, 5.5, 4 * levels))
+    offsets = np.sinh(np.linspace(-5.5, 5.5, 4 * how_many))
     near = np.clip(cells.means[:, None] + spacing * offsets, 0, m).astype(np.int64)
     slopes = np.unique(at(near + 1) - at(near))
-    slopes = slopes[np.unique(np.linspace(0, len(slopes) - 1, levels).astype(np.int64))]
+    slopes = slopes[np.unique(np.linspace(0, len(slopes) - 1, how_many).astype(np.int64))]
     low, high = np.zeros((len(rows), len(slopes)), dtype=np.int64), np.full((len(rows), len(slopes)), m)
     while np.any(low < high):
         # Far from the mean, rounding swamps a single increment, so the slope is taken over a wide chord.

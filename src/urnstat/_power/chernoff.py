@@ -59,7 +59,7 @@ class Rows:
         if not majority.any():
             return [self]
         gaining, losing = copy.copy(self), copy.copy(self)
-        gaining.sides, losing.sides = 1.0 * majority, -1.0 * majority
+        gaining.sides, losing.sides = np.where(majority, 1.0, 0.0), np.where(majority, -1.0, 0.0)
         gaining.reach = 1 - float(self.means.max()) / self.cells.total + 1e-12
         return [gaining, losing]
 

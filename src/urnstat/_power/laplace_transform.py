@@ -125,6 +125,7 @@ def list_windows(
     strides = 2 * np.floor(np.maximum(np.minimum(np.sqrt(means) / 5, down / 8), 1) / 2 - 0.5) + 1
     low = np.floor(np.maximum(lowest - np.sqrt(2 * depth * means), np.where(strides > 1, strides, 0)))
     lengths = np.ceil(1.25 ** np.ceil(np.log((high - low) / strides + 1) / math.log(1.25))).astype(np.int64)
+    # Rows are listed together if their windows are of one length, and all strided or all not.
     kinds = 2 * lengths + (strides > 1)
     for kind in np.unique(kinds):
         alike, length = np.flatnonzero(kinds == kind), kind // 2

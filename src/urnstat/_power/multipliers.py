@@ -11,6 +11,7 @@ from urnstat._power.ellipsoid_method import minimise
 from urnstat._power.laplace_transform import OFFSETS
 
 _SAMPLED_ROWS = 120
+"""The search looks at about this many rows of the score."""
 _ROUNDS = 12
 _AMPLE = -3000
 """A log of the bound past which it is pointless, and unstable, to go on."""

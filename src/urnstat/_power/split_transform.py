@@ -71,6 +71,7 @@ def boxes(score: SplitMixture, theta: float, least_rate: float) -> Boxes:
 
 
 def _growth(logs: Floats, blocks: Ints, splits: Floats) -> tuple[float, float]:
+    """The two slopes of `Boxes.growth`, which bound outcomes that are not listed."""
     each = logs[:, 1:] / blocks[1:, None]
     base = max(float(each[0, :, 0].max()), 0.0)
     ends = np.maximum(np.stack([splits[:-1], splits[1:]])[:, None], 1e-300)
@@ -90,8 +91,10 @@ def _splits(score: SplitMixture) -> Floats:
 
 
 def _rates(score: SplitMixture, least: float, most: float) -> Floats:
+    """From 0 to `most`, closest together near the rates at which differences hide best."""
     typical = score.typical_count
-    low, high = math.log(typical * min(score.epsilon, 0.25) ** (typical < 4) / 4), math.log(3 * typical + 4)
+    shrink = min(score.epsilon, 0.25) if typical < 4 else 1.0
+    low, high = math.log(typical * shrink / 4), math.log(3 * typical + 4)
     corners = np.clip([math.log(least), low, high, math.log(most)], math.log(least), math.log(most))
     parts = [
         np.arange(a, b, step)

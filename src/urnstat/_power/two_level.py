@@ -16,13 +16,16 @@ from urnstat import _tails
 from urnstat._statistics.statistic import Statistic
 from urnstat._tails import Bracket, Cells
 
-TOLERANCE = 0.01
+FINE_WIDTH = 0.01
 """The width of each bracket, when the worst miss is wanted within 5%."""
 LOG_UNDERFLOW = -745.0
 _LOG_SLACK = math.log(1.049)
+"""How far above the largest miss seen a bound may be."""
 _MOST_REPAIRS = 300
+"""The most ranges that are split because their bound was too high."""
 _SPANS_PER_DOUBLING = 200
-_FEW = 8
+_FEW_HEAVY = 8
+"""With no more alternatives than this, each is tried alone."""
 
 
 @dataclass(frozen=True)
@@ -40,7 +43,7 @@ class TwoLevel:
     statistic: Statistic
     n: int
     epsilon: float
-    tolerance: float = 0.05
+    width: float = 0.05
     """The relative width of a bracket, wherever no narrower one is needed."""
 
     @cached_property
@@ -57,11 +60,11 @@ class TwoLevel:
         """The most outcomes that can be raised, which is 0 if no distribution is epsilon away."""
         return math.floor(self.n * (1 - self._distance))
 
-    def miss(self, threshold: float, first: int, last: int, tolerance: float | None = None) -> Bracket:
+    def miss(self, threshold: float, first: int, last: int, width: float | None = None) -> Bracket:
         """P(sum < threshold) with `first` outcomes raised, or a bound for all counts from there to `last`."""
         cells, emptied = self._alternative(first, last)
-        score, tolerance = self.statistic.score, tolerance or self.tolerance
-        return _tails.lower_tail(cells, score, threshold - emptied, width=tolerance, strict=True)
+        score, width = self.statistic.score, width or self.width
+        return _tails.lower_tail(cells, score, threshold - emptied, width=width, strict=True)
 
     def estimate(self, threshold: float, first: int, last: int) -> float:
         """A quick guess at the log of `miss`, only to steer by."""
@@ -81,7 +84,7 @@ class TwoLevel:
 
     def hardest(self, threshold: float) -> int:
         """A guess at the number of raised outcomes that gives the largest miss."""
-        if self.most_heavy <= 3 * _FEW:
+        if self.most_heavy <= 3 * _FEW_HEAVY:
             return _peak(lambda heavy: self.miss(threshold, heavy, heavy).log_high, self.most_heavy, 0)
         return _peak(lambda heavy: self.estimate(threshold, heavy, heavy), self.most_heavy, 5e-3)
 
@@ -91,7 +94,7 @@ class TwoLevel:
         With `enough`, it only settles whether the log of that miss is at most `enough`, which costs far less.
         """
         heavy = self.hardest(threshold) if heavy is None else heavy
-        best = self.miss(threshold, heavy, heavy, TOLERANCE if enough is None else None)
+        best = self.miss(threshold, heavy, heavy, FINE_WIDTH if enough is None else None)
         goal = _goal(best) if enough is None else enough
         if best.log_high > goal:
             return WorstMiss(Bracket(best.log_low, 0.0, best.method, tight=False), heavy)
@@ -100,8 +103,8 @@ class TwoLevel:
         while spans:
             first, last = spans.pop()
             bracket = self.miss(threshold, first, last)
-            if enough is None and bracket.log_high > goal and not bracket.within(TOLERANCE):
-                bracket = self.miss(threshold, first, last, TOLERANCE)
+            if enough is None and bracket.log_high > goal and not bracket.within(FINE_WIDTH):
+                bracket = self.miss(threshold, first, last, FINE_WIDTH)
             if first == last and bracket.log_low > best.log_low:
                 best, heavy = bracket, first
                 goal = _goal(best) if enough is None else enough
@@ -118,7 +121,7 @@ class TwoLevel:
 
     def _spans(self, threshold: float, heavy: int, room: float, goal: float) -> Iterator[tuple[int, int]]:
         """Ranges that cover every count but `heavy`, each about as wide as a bound of `goal` allows."""
-        if self.most_heavy <= _FEW:
+        if self.most_heavy <= _FEW_HEAVY:
             yield from ((k, k) for k in range(1, self.most_heavy + 1) if k != heavy)
             return
         peak = self.estimate(threshold, heavy, heavy)
@@ -128,7 +131,7 @@ class TwoLevel:
             near, reach, taken = heavy + step, self.n * min(room / (7 * (1 - max(peak, -1e6))), 1.0), 0
             while step * (end - near) >= 0:
                 # The least size doubles every so often, which bounds the work if the estimates mislead.
-                narrowest = max(1, (self.most_heavy << taken // _SPANS_PER_DOUBLING) >> 18)
+                narrowest = max(1, self.most_heavy * 2 ** (taken // _SPANS_PER_DOUBLING) // 2**18)
                 size = min(max(int(reach), narrowest), abs(end - near) + 1)
                 first, last = sorted((near, near + step * (size - 1)))
                 if size > narrowest and self.estimate(threshold, first, last) > allowed:
@@ -167,7 +170,8 @@ def _peak(height: Callable[[int], float], most: int, precision: float) -> int:
     inner = low + int(0.382 * (high - low))
     while high - low > max(2, precision * most):
         side = high if high - inner > inner - low else low
-        other = inner + (int(0.382 * (side - inner)) or (1 if side > inner else -1))
+        step = max(int(0.382 * abs(side - inner)), 1)
+        other = inner + step if side > inner else inner - step
         if height(other) > height(inner):
             inner, other = other, inner
         low, high = (low, other) if other > inner else (other, high)

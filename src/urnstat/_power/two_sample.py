@@ -61,8 +61,9 @@ def log_worst_transform(score: SplitMixture, theta: float, outcomes: Outcomes, e
     unlisted_gain = table.growth[0] * table.size
 
     def bound(prices: Floats) -> tuple[float, Floats]:
+        """The bound at these Lagrange multipliers, and a subgradient."""
         if prices.min() < 0:
-            return math.inf, -1.0 * (prices == prices.min())
+            return math.inf, np.where(prices == prices.min(), -1.0, 0.0)
         values = heights + prices @ features
         if len(starts) == 1:
             best = values.argmax(axis=0, keepdims=True)

@@ -12,7 +12,7 @@ from urnstat._planning.pairs import Pair
 from urnstat._planning.search import Search, least_nearby, surplus
 from urnstat._statistics import Statistic
 
-_FEW_OUTCOMES = 4
+_NEARLY_EXACT_UP_TO = 4
 """Up to here tails are nearly exact, and the miss jumps about with the sample size."""
 _ESTIMATE_AIM = 0.01
 """Estimates aim this share of the signal high, so that the first proof is usually the last."""
@@ -79,7 +79,7 @@ class NamedPlanner(ScorePlanner):
 
     @property
     def _is_small(self) -> bool:
-        return bool(self.pair.copies.sum() <= _FEW_OUTCOMES)
+        return bool(self.pair.copies.sum() <= _NEARLY_EXACT_UP_TO)
 
     def _alternative(self, statistic: Statistic) -> tuple[_tails.Cells, float]:
         """The cells that the alternative can fill, and the score of the others."""

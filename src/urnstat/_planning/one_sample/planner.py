@@ -12,6 +12,7 @@ from urnstat._planning.paper import reduction
 from urnstat._planning.paper.vote import BLOCK_ERROR
 from urnstat._planning.search import Search, least_nearby, surplus
 from urnstat._power.two_level import TwoLevel
+from urnstat._results.combining import divide
 
 METHODS = ("direct", "goldreich", "amplified")
 _FEW_CLASSES, _FEW_SAMPLES = 4, 300
@@ -97,4 +98,6 @@ def planner_for(
         return planner.with_errors(BLOCK_ERROR, BLOCK_ERROR)
     share = omnibus_share(layout) if statistic == "auto" else 1
     whole = statistic in ("tv", "collisions", "distinct")
-    return replace(planner, alpha=alpha * share, headroom=_LATTICE_HEADROOM if whole else _HEADROOM)
+    return replace(
+        planner, alpha=divide(alpha, [share])[0], headroom=_LATTICE_HEADROOM if whole else _HEADROOM
+    )

@@ -17,6 +17,7 @@ from urnstat._planning.search import binomial_cut
 from urnstat._planning.searching import SearchingPlanner
 from urnstat._power.bound import highest_threshold, miss_bound
 from urnstat._power.two_level import TwoLevel
+from urnstat._results.combining import divide
 from urnstat._statistics import Statistic
 from urnstat._tails.single import log_binomial_tail
 
@@ -94,8 +95,8 @@ class ScorePlanner(SearchingPlanner[ScoreRule]):
 
     @property
     def level(self) -> float:
-        """The part of alpha for the statistic. With a tolerance, the rest is for the samples that differ."""
-        return self.alpha / 2 if self.tolerance else self.alpha
+        """The part of alpha for the statistic. With a tolerance, as much goes to the samples that differ."""
+        return divide(self.alpha, [0.5, 0.5])[0] if self.tolerance else self.alpha
 
     def guess(self, epsilon: float) -> float:
         deviations = max(-float(ndtri(self.alpha) + ndtri(self.beta)), 1.0)

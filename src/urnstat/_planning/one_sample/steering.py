@@ -31,7 +31,7 @@ _COSTLY_DEPTH, _ROUGH = 1.3, 0.2
 """Those estimates aim so many times as deep, since the proof may be Chernoff's, and have this precision."""
 _MOST_BLUR = 0.3
 """If the rows of the score hide more of the distance than this, more samples only make them wider."""
-_FEW_SAMPLES = 300
+_TOO_FEW_TO_ESTIMATE = 300
 """Up to here estimates are too rough to rule a plan out."""
 _LOG_WIDTH = 0.35
 """Probabilities within this of each other, in logs, are averaged. That moves a plan by under 0.2%."""
@@ -54,7 +54,7 @@ def estimated_point(planner: ScorePlanner, search: Search) -> float | None:
         return surplus(estimate.bound.log_miss, planner.beta, planner.alpha) - _AIM
 
     found = search.least(spare, _AIM)
-    if found is None and search.size_at(search.high)[0] <= _FEW_SAMPLES:
+    if found is None and search.size_at(search.high)[0] <= _TOO_FEW_TO_ESTIMATE:
         return search.high
     return found
 

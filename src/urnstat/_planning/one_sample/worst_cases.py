@@ -1,12 +1,11 @@
 """How often does a uniformity test miss, at worst?"""
 
 import math
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from numbers import Rational, Real
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 from urnstat import _tails
@@ -18,7 +17,7 @@ from urnstat._planning.one_sample import critical_values
 from urnstat._planning.one_sample.convex_statistics import convex_statistic
 from urnstat._planning.one_sample.planner import OneSamplePlanner
 from urnstat._planning.power_curves import miss_curves, sizes_around
-from urnstat._power.two_level import TOLERANCE, TwoLevel, WorstMiss, close_enough
+from urnstat._power.two_level import FINE_WIDTH, TwoLevel, WorstMiss, close_enough
 from urnstat._report import words
 from urnstat._report.words import rounded_up
 
@@ -119,10 +118,14 @@ class WorstCase:
 def _check_threshold(threshold: object) -> None:
     if isinstance(threshold, bool) or not isinstance(threshold, Real):
         raise TypeError(f"threshold must be a number, not {threshold!r}.")
-    if isinstance(threshold, Rational) and not abs(threshold) <= sys.float_info.max:
-        raise ValueError("threshold is too large for a float. Give a value of the statistic, or give alpha.")
-    if math.isnan(threshold):
-        raise ValueError("threshold is NaN. Give a value of the statistic, or give alpha.")
+    try:
+        number = float(threshold)
+    except OverflowError:
+        number = math.nan
+    if math.isnan(number):
+        raise ValueError(
+            "threshold is NaN, or too large for a float. Give a value of the statistic, or alpha."
+        )
 
 
 def _two_level(n: int, samples: int, epsilon: float, statistic: str | Callable[[int], float]) -> TwoLevel:
@@ -187,7 +190,7 @@ def worst_case(
     if heavy is None:
         worst = family.worst(cut)
     else:
-        worst = WorstMiss(family.miss(cut, heavy, heavy, TOLERANCE), heavy)
+        worst = WorstMiss(family.miss(cut, heavy, heavy, FINE_WIDTH), heavy)
     return WorstCase(
         n=n,
         samples=samples,

@@ -19,6 +19,7 @@ from urnstat._planning.planned_tests.request import Request, check_size
 from urnstat._planning.power_curves import Curves, sizes_around
 from urnstat._report import words
 from urnstat._report.words import rounded_up
+from urnstat._results.combining import divide
 from urnstat._sources.reals import as_pit_values
 from urnstat._tails.bracket import from_log
 
@@ -28,7 +29,7 @@ def plan_continuous(request: Request, law: Continuous) -> Plan:
     check_statistic(request.statistic)
     if request.method != "direct":
         raise InputError(option("method", request.method), " needs a discrete reference. Use ", ROUNDED, ".")
-    planner = DistancePlanner(Kuiper(), request.alpha * PLANNED_SHARE, request.beta)
+    planner = DistancePlanner(Kuiper(), divide(request.alpha, [PLANNED_SHARE])[0], request.beta)
     if request.samples is None:
         epsilon = request.distance()
         rule = planner.for_epsilon(epsilon) if epsilon > planner.floor else None

@@ -8,7 +8,7 @@ import numpy as np
 from urnstat._data import Distribution, Placement, place
 from urnstat._errors import InputError, Wording, option
 from urnstat._hypothesis_tests.goodness_of_fit.one_sample import judge_placement
-from urnstat._planning.arguments import farthest
+from urnstat._planning.arguments import largest_distance
 from urnstat._planning.one_sample import lower_bounds
 from urnstat._planning.one_sample.convex_statistics import most_samples
 from urnstat._planning.one_sample.named_alternative import NamedPlanner
@@ -38,7 +38,7 @@ def plan_one_sample(request: Request) -> Plan:
     planner = planner_for(reference, statistic, method, alpha, beta)
     vote = smallest_vote(alpha, beta) if method == "amplified" else Vote()
     if samples is None:
-        epsilon = request.distance(farthest(reference), planner.lost)
+        epsilon = request.distance(largest_distance(reference), planner.lost)
         rule = (NamedPlanner.like(planner, pair) if pair else planner).for_epsilon(epsilon)
         if rule is None:
             raise InputError(*_out_of_reach(planner, epsilon))
@@ -49,7 +49,7 @@ def plan_one_sample(request: Request) -> Plan:
         rule = NamedPlanner.like(planner, pair).rule_at(samples, request.distance())
     else:
         each = samples // vote.blocks
-        rule = planner.for_samples(each, farthest(reference)) if each else None
+        rule = planner.for_samples(each, largest_distance(reference)) if each else None
         if rule is None:
             raise request.too_few(samples, f"the statistic {statistic!r} and the method {method!r}")
     # The p-value may reject a little short of the rule's threshold, so only its level is claimed.

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from urnstat._data import Distribution, place
 from urnstat._errors import InputError, option
 from urnstat._hypothesis_tests import two_sample_test
-from urnstat._planning.arguments import farthest
+from urnstat._planning.arguments import largest_distance
 from urnstat._planning.plan_result import Phrases, Plan, Rng
 from urnstat._planning.planned_tests.request import Request, support_words
 from urnstat._planning.power_curves import Curves, sizes_around
@@ -20,7 +20,7 @@ def plan_two_samples(request: Request) -> Plan:
     """The fewest samples for the epsilon or the alternative, or the best that the samples given can do."""
     reference, samples, alpha, beta = request.reference, request.samples, request.alpha, request.beta
     planner = two_sample_planner_for(reference, alpha, beta, request.ratio, request.pair)
-    reach = farthest(reference) if planner.known else 1.0
+    reach = largest_distance(reference) if planner.known else 1.0
     if samples is None:
         epsilon = request.distance(reach, planner.floor)
         rule = planner.for_epsilon(epsilon)
