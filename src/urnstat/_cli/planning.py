@@ -143,7 +143,7 @@ class _Several:
         rows = (
             [
                 name,
-                f"{float(case.threshold):.6g}",
+                case._threshold_text,
                 rounded_up(case.false_alarm, 3),
                 rounded_up(case.miss, 3),
                 case.heavy,

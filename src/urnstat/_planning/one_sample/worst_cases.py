@@ -83,7 +83,7 @@ class WorstCase:
         return values | {"threshold": float(self.threshold) if math.isfinite(self.threshold) else None}
 
     @property
-    def _shown(self) -> str:
+    def _threshold_text(self) -> str:
         statistic = self._family.statistic
         if statistic.logarithmic and self.threshold == 0:
             return f"exp({statistic.offset + statistic.scale * self._cut:.15g})"
@@ -93,7 +93,7 @@ class WorstCase:
 
     def __str__(self) -> str:
         side = "least" if self._family.statistic.scale > 0 else "most"
-        rule = f"reject when the {self.statistic} statistic is at {side} {self._shown}"
+        rule = f"reject when the {self.statistic} statistic is at {side} {self._threshold_text}"
         which = "This alternative" if self._fixed else "The hardest alternative"
         lines = [
             f"With {words.counted(self.samples, 'sample')} of {self.n:,} outcomes, "
@@ -109,7 +109,7 @@ class WorstCase:
 
     def __repr__(self) -> str:
         return (
-            f"WorstCase(statistic={self.statistic!r}, threshold={self._shown}, "
+            f"WorstCase(statistic={self.statistic!r}, threshold={self._threshold_text}, "
             f"false_alarm={rounded_up(self.false_alarm, 3)}, miss={rounded_up(self.miss, 3)}, "
             f"heavy={self.heavy})"
         )
