@@ -1,10 +1,11 @@
 """Tests that hold at every look: samples needed, false alarms and time.
 
-Usage: python benchmarks/anytime.py faults|few|many|alarms|stopping|speed [RUNS]
+Usage: python benchmarks/anytime.py faults|groupings|few|many|alarms|stopping|speed [RUNS]
 `few`, `many` and `speed` need Lindon and Malek's test: pip install savvi
 """
 
 import bisect
+import itertools
 import math
 import sys
 import time
@@ -12,7 +13,7 @@ import time
 import numpy as np
 import power
 from common import print_table
-from faults import Fault, listed, unlisted
+from faults import Fault, changed, listed, unlisted
 from scipy import stats
 
 import urnstat as us
@@ -62,6 +63,87 @@ def faults(runs=24):
         print_table(
             [title, "Chi-squared", "Anytime", "Two: chi-squared", "Anytime", "Gain", "Two: gain"], rows
         )
+
+
+def grouping_faults():
+    """One or more faults in each grouping that is fixed in advance."""
+    rng, steps = np.random.default_rng(4), np.arange
+
+    def fault(name, labels, where, factor, reference=None):
+        reference = np.ones(len(labels)) if reference is None else reference
+        inside = np.array([where(label) for label in labels])
+        return Fault(name, reference, changed(reference, inside, factor), list(labels))
+
+    wide, zipf = rng.choice(2**40, 3000, replace=False).tolist(), 1 / steps(1, 3001)
+    reals, skewed = rng.normal(size=4000).tolist(), rng.lognormal(0, 3, 4000).tolist()
+    days = (np.datetime64("2019-01-01") + steps(2000)).tolist()
+    words = sorted(
+        {"".join(rng.choice(list("abcdefghijklmnopqrst"), size)) for size in rng.integers(3, 9, 3000)}
+    )
+    keys = [f"customer-{number:05}" for number in range(3000)]
+    dice, orders = list(itertools.product(range(1, 7), repeat=4)), list(itertools.permutations("abcdef"))
+    moved = rng.random(37) < 0.5
+    return [
+        fault("A coin, 55 to 45", range(2), lambda v: v == 0, 1.22),
+        fault("One face of a die never comes", range(6), lambda v: v == 2, 0),
+        fault("One of 3,000 is 30 times as common", range(3000), lambda v: v == 1234, 30),
+        fault("The 20th word is 40% rarer", words, lambda w: w == words[19], 0.6, zipf[: len(words)]),
+        fault("Missing values double", [*range(200), None], lambda v: v is None, 2),
+        fault("Half of 500 labels, at random, up 30%", keys[:500], lambda _: rng.random() < 0.5, 1.3),
+        fault("Odd values up 20%", wide, lambda v: v % 2 == 1, 1.2),
+        fault("Bit 29 is stuck", wide, lambda v: v >> 29 & 1 == 1, 0),
+        fault("Bit 7 up 10%", range(4096), lambda v: v & 128 > 0, 1.1),
+        fault("A second byte of 9 is 4 times as common", wide, lambda v: v >> 8 & 255 == 9, 4),
+        fault("No value is 5 mod 37", range(5000), lambda v: v % 37 == 5, 0),
+        fault("3 mod 71 doubles", wide, lambda v: v % 71 == 3, 2),
+        fault("No value is 100 mod 211", range(20_000), lambda v: v % 211 == 100, 0),
+        fault("Multiples of 5 up 30%", range(100), lambda v: v % 5 == 0, 1.3),
+        fault("Half of the residues mod 37 up 20%", range(5000), lambda v: moved[v % 37], 1.2),
+        fault("The last digit 7 is 20% rarer", range(3000), lambda v: v % 10 == 7, 0.8),
+        fault("The top 3% never come", range(3000), lambda v: v >= 2910, 0),
+        fault("1,700 to 2,400 up 25%", range(5000), lambda v: 1700 <= v < 2400, 1.25),
+        fault("2,030 to 2,070 never come", range(5000), lambda v: 2030 <= v < 2070, 0),
+        fault("Reals above 0.37 up 30%", reals, lambda v: v > 0.37, 1.3),
+        fault("Reals above 0.37 never come", reals, lambda v: v > 0.37, 0),
+        fault("Reals from -0.13 to 0.22 double", reals, lambda v: -0.13 < v < 0.22, 2),
+        fault(
+            "Reals near 1e9, the top third up 30%", [1e9 + v for v in reals], lambda v: v > 1e9 + 0.43, 1.3
+        ),
+        fault("Skewed reals from 0.003 to 0.01 double", skewed, lambda v: 0.003 < v < 0.01, 2),
+        fault("Skewed reals from 30 to 700 up 50%", skewed, lambda v: 30 < v < 700, 1.5),
+        fault("The days of one spring up 50%", days, lambda d: d.year == 2021 and 3 <= d.month <= 5, 1.5),
+        fault("Words of 5 letters up 30%", words, lambda w: len(w) == 5, 1.3),
+        fault("No word ends in 'e'", words, lambda w: w[-1] == "e", 0),
+        fault("A third letter 'c' up 50%", words, lambda w: w[2] == "c", 1.5),
+        fault("A first letter 'k' up 50%", words, lambda w: w[0] == "k", 1.5),
+        fault("Words from 'd' to 'j' up 20%", words, lambda w: "d" <= w < "k", 1.2),
+        fault("Keys 1,150 to 1,420 up 40%", keys, lambda k: keys[1150] <= k < keys[1420], 1.4),
+        fault("The first 5 of 500 keys up 30%", keys[:500], lambda k: k < keys[5], 1.3),
+        fault("The second of four dice shows 6 20% more", dice, lambda t: t[1] == 6, 1.2),
+        fault("The last die copies the first 30% more", dice, lambda t: t[3] == t[0], 1.3),
+        fault("No 2 just before a 5", dice, lambda t: t[1:3] == (2, 5), 0),
+        fault("A die is one more than the last 30% more", dice, lambda t: (t[1] - t[0]) % 6 == 1, 1.3),
+        fault("Four dice add up to 14 30% more", dice, lambda t: sum(t) == 14, 1.3),
+        fault("Orders that fix nothing up 20%", orders, lambda t: all(map(str.__ne__, t, "abcdef")), 1.2),
+    ]
+
+
+def groupings(runs=24, only=""):
+    """The size of two samples at which the median p-value reaches 1e-6, at one look and at every look."""
+
+    def rows():
+        ratios = []
+        for fault in grouping_faults():
+            if only in fault.name:
+                once, always = (
+                    power.samples_needed(test, fault, runs) for test in (power.default_pair, anytime_pair)
+                )
+                ratios.append(always / once)
+                yield fault.name, round(once), round(always), ratios[-1]
+        yield "Geometric mean", "", "", stats.gmean(ratios)
+        yield "Most", "", "", max(ratios)
+
+    print_table(["Fault", "One look", "Anytime", "Ratio"], rows())
 
 
 def savvi_log_pvalue(counts, reference, strength):
@@ -243,6 +325,7 @@ def speed(runs=300):
 if __name__ == "__main__":
     {
         "faults": faults,
+        "groupings": groupings,
         "few": peer_on_few,
         "many": peer_on_many,
         "alarms": alarms,

@@ -86,9 +86,7 @@ def test_the_bets_within_groups_average_at_most_their_weight(sizes, monkeypatch)
         terms = strata.log_stratified_e_value(
             aligned, strata.StratumCounts.of(tallies[::2]), strata.StratumCounts.of(tallies[1::2]), 2
         )[1]
-        mean += stats.binom.pmf(hits, trials, chances).prod() * math.exp(
-            terms[0].log_value - terms[0].log_weight
-        )
+        mean += stats.binom.pmf(hits, trials, chances).prod() * math.exp(terms[0].part.log_value)
     assert 0.9 < mean / math.exp(strata._bracket(*np.transpose(sizes), 2)[3]) <= 1
 
 

@@ -67,24 +67,29 @@ def test_digits_are_tallied_as_by_a_plain_pass(first, size):
     evidence = from_placement(place(us.count(samples), us.Distribution.uniform(range(first, first + size))))
     values, counts = np.unique(samples, return_counts=True)
     tallies = range_tally(evidence.line, evidence.outcomes), listed_tally(values, 1.0 * counts, 1.0 * counts)
-    for shift, modulus in [(0, 8400), (0, 2**16), *((at, 256) for at in range(0, size.bit_length(), 8))]:
+    for shift, modulus in [
+        (0, 8400),
+        (0, 37),
+        (0, 2**16),
+        *((at, 256) for at in range(0, size.bit_length(), 8)),
+    ]:
         plain = np.bincount(((samples >> shift) % modulus).astype(int), minlength=modulus)
         for tally in tallies:
-            assert np.array_equal(tally(shift, modulus)[1], plain)
+            assert np.array_equal(tally.of(shift, modulus)[1], plain)
 
 
 def test_a_long_partition_is_screened_as_a_short_one_would_be(monkeypatch):
     rng = np.random.default_rng(5)
     masses = rng.dirichlet(np.full(70_000, 5))
     counts = 1.0 * rng.multinomial(10**5, rng.dirichlet(masses * 3e6))
-    joints = [
+    partitions = [
         groups.PartitionCheck(1.0, masses, counts),
         groups.PartitionCheck(1.0, masses, counts, np.arange(70_000.0)),
     ]
-    quick = groups.screens(Draws(10**5), joints)
+    quick = groups.screens(Draws(10**5), partitions)
     monkeypatch.setattr(groups, "_LONG", 10**6)
     assert quick[0] < -5
-    assert quick == pytest.approx(groups.screens(Draws(10**5), joints), abs=0.01)
+    assert quick == pytest.approx(groups.screens(Draws(10**5), partitions), abs=0.01)
 
 
 def test_many_cells_score_as_one_by_one():
@@ -101,11 +106,11 @@ def test_the_cheap_screen_drops_no_group_that_would_be_tested(two):
     masses = 1.0 + rng.poisson(rng.lognormal(2, 1.5, 5000))
     counts = 1.0 * rng.binomial(masses.astype(int), 0.1)
     null = Shuffles(int(counts.sum()), int(masses.sum())) if two else Draws(int(counts.sum()))
-    family = groups.GroupCheck(1.0, masses / masses.sum() * null.whole, counts, 1 / 5000, None)
-    guesses = groups._guesses(null, counts, family.masses) + np.log(5000)
-    kept = groups._shortened(null, family, 1.0, 3.0)
+    check = groups.GroupCheck(1.0, masses / masses.sum() * null.whole, counts, 1 / 5000, None)
+    guesses = groups._guesses(null, counts, check.masses) + np.log(5000)
+    kept = groups._shortened(null, check, 1.0, 3.0)
     wanted = guesses < 3.0 + groups._SCREEN_SLACK
     assert 0 < wanted.sum() <= len(kept.masses) < 1000
-    assert {*zip(family.masses[wanted], counts[wanted], strict=True)} <= {
+    assert {*zip(check.masses[wanted], counts[wanted], strict=True)} <= {
         *zip(kept.masses, kept.counts, strict=True)
     }

@@ -1,8 +1,8 @@
-"""The averages are martingales, or lie below one: by enumeration, by mpmath and by seeded simulation."""
+"""The e-values are martingales, or lie below one: by enumeration, by mpmath and by seeded simulation."""
 
 import itertools
 import math
-from collections import Counter
+from dataclasses import replace
 from functools import cache
 
 import mpmath
@@ -12,10 +12,10 @@ from scipy import stats
 
 import urnstat as us
 from urnstat._data import align, place
-from urnstat._groups import bets, e_values, label_groups, number_line
+from urnstat._groups import bets, e_values, groupings, round_ranges
 from urnstat._groups.bets import Stakes
 from urnstat._groups.evidence import from_pair, from_placement
-from urnstat._groups.groups import PartitionCheck, SearchCheck, log_shares
+from urnstat._groups.groups import GroupCheck, PartitionCheck
 from urnstat._hypothesis_tests.goodness_of_fit.anytime import OneSampleLook
 from urnstat._intervals import confidence_sequences as bounds
 
@@ -29,11 +29,11 @@ ONE_SAMPLE = {
 
 
 @pytest.mark.parametrize("name", ONE_SAMPLE)
-def test_the_next_draw_leaves_each_average_unchanged_on_average(name):
-    average = ONE_SAMPLE[name]
-    assert average(np.zeros(3)) == pytest.approx(0, abs=1e-12)
+def test_the_next_draw_leaves_each_e_value_unchanged_on_e_value(name):
+    e_value = ONE_SAMPLE[name]
+    assert e_value(np.zeros(3)) == pytest.approx(0, abs=1e-12)
     for counts in map(np.array, [*itertools.product([0.0, 1, 2, 7], repeat=3), (6e8, 3.0003e8, 1e8)]):
-        following = MASSES @ np.exp([average(counts + step) - average(counts) for step in np.eye(3)])
+        following = MASSES @ np.exp([e_value(counts + step) - e_value(counts) for step in np.eye(3)])
         assert following == pytest.approx(1, abs=1e-9 + 1e-14 * counts.sum())
 
 
@@ -48,7 +48,7 @@ def test_rising_factorials_against_mpmath(start, steps):
 
 
 def test_no_rule_for_stopping_one_sample_wins():
-    """The best rule for stopping, found by backward induction, leaves the whole average's mean at most 1."""
+    """The best rule for stopping, found by backward induction, leaves the whole e-value's mean at most 1."""
     reference = us.Distribution(MASSES)
 
     @cache
@@ -123,14 +123,13 @@ def test_bounds_on_a_probability_hold_at_every_size_together(mass):
 
 
 def test_the_weights_total_at_most_one():
-    assert sum(label_groups.WEIGHTS.values()) == pytest.approx(1)
     assert sum(weight for *_, weight in bets._EVEN + bets._GRIDS) == pytest.approx(1)
     assert all(seen * e_values.share_of_one(seen) < 0.5 for seen in (1, 2, 3, 50, 10**9))
     assert (np.diff([e_values.share_of_one(seen) for seen in range(1, 99)]) < 0).all()
     decimals = np.outer(
         [-1, 1], np.outer(10.0 ** np.arange(-8, 4), np.arange(1000, 10_000, 1)).ravel()
     ).ravel()
-    assert 0.7 < number_line._round_numbers(decimals[::10])[1].sum() <= 1
+    assert 0.7 < round_ranges._round_numbers(decimals[::10])[1].sum() <= 1
 
 
 REFERENCES = {
@@ -145,24 +144,21 @@ REFERENCES = {
 
 
 @pytest.mark.parametrize("name", REFERENCES)
-def test_groups_and_weights_follow_the_reference_alone(name):
-    """The checks come from the default test, where they may follow the sample size. Here they must not."""
+def test_groups_and_weights_follow_the_reference_alone(name, monkeypatch):
+    """At one look they may follow the sample size. Here they must not."""
     reference, rng = us.Distribution(REFERENCES[name]), np.random.default_rng(0)
     few, many, heaped = (us.count(reference.rvs(size, rng=rng)) for size in (3, 20_000, 5))
     heaped = us.Counts(dict.fromkeys(heaped, 10**6))
+    # A search lists only some of its groups, and is tested below.
+    monkeypatch.setattr(groupings, "_searched", lambda checks: checks)
 
     def plan(counts):
         """What must be fixed, and the count of each group."""
-        look = OneSampleLook(from_placement(place(counts, reference)))
-        assert look._cells_weight + sum(check.weight for check in look._checks()) <= 1 + 1e-9
-        singles, *others = look._listed()
+        evidence = from_placement(place(counts, reference))
+        singles, *others = groupings.one_growing_sample(evidence, 1.0)
+        assert sum(check.weight for check in [singles, *others]) == pytest.approx(1)
         # Single outcomes are listed as they come, each with a share that its mass fixes.
-        assert singles.shares == pytest.approx((singles.masses + 1 / look.evidence.line.size) / 2)
-        for check in look._checks():
-            if isinstance(check, PartitionCheck):
-                assert (check.masses.sum(), check.counts.sum()) == pytest.approx((1, counts.total))
-            else:
-                assert np.exp(log_shares(check)).sum() <= 1 + 1e-9
+        assert singles.shares == pytest.approx((singles.masses + 1 / evidence.line.size) / 2)
         fixed = [
             [np.copy(getattr(check, part, 0)).tolist() for part in ("weight", "masses", "shares", "slopes")]
             for check in others
@@ -176,47 +172,107 @@ def test_groups_and_weights_follow_the_reference_alone(name):
 
 
 def test_what_a_search_finds_weighs_the_same_at_any_sample_size():
-    values = np.arange(4096)
-    faulty = 100 + 30 * (values % 37 == 0) + 20 * (np.bitwise_count(values & 0x155) % 2)
+    faulty = 100 + 30 * (np.arange(4096) % 37 == 0)
 
     def found(scale):
-        look = OneSampleLook(from_placement(place(us.Counts(faulty * scale), us.Distribution.uniform(4096))))
-        searches = [check for check in look._listed() if isinstance(check, SearchCheck)]
-        checks = [check for search in searches for check in search.find()]
-        return {(c.weight, c.masses.tobytes(), np.asarray(getattr(c, "shares", 0)).tobytes()) for c in checks}
+        checks = OneSampleLook(
+            from_placement(place(us.Counts(faulty * scale), us.Distribution.uniform(4096)))
+        ).checks()
+        return [
+            (c.weight, c.masses.tobytes(), np.asarray(getattr(c, "shares", 0)).tobytes()) for c in checks[1:]
+        ]
 
-    assert len(found(1)) >= 5
-    assert found(1) <= found(1000)
+    assert found(1) == found(1000)
 
 
-@pytest.mark.parametrize(
-    ("early", "later"),
-    [
-        (["a", "b", "cd"], ["a much longer label", "é"]),
-        ([0, 1, 2, 3], [2**40, -7, *range(200)]),
-        ([(0, 1), (1, 1)], [(5, "x"), (2, 2)]),
-    ],
-)
-def test_a_rule_weighs_the_same_whatever_labels_have_come(early, later):
-    def weights(labels):
-        counts = us.Counts(dict.fromkeys(labels, 1))
-        return Counter(weight for weight, _ in label_groups._rules(align(counts, counts).outcomes))
+def growing_checks(first, second):
+    aligned = align(us.Counts(first), us.Counts(second))
+    return groupings.two_growing_samples(from_pair(aligned, aligned.first)), aligned.outcomes.labels.tolist()
 
-    assert Counter() < weights(early) <= weights(early + later)
+
+GROWING = {
+    "integers": ([*range(0, 60, 2)], [2**40, -7, *range(61, 700)]),
+    "reals": ([0.37 * k for k in range(12)], [1e9, *(0.011 * k for k in range(1, 300))]),
+    "text": ([a + b + "z" for a in "abc" for b in "pqrs"], ["a much longer label", "é", "ap", "aqq", "bt"]),
+    "dice": ([*itertools.product(range(2), repeat=4)], [*itertools.product(range(3), repeat=4)]),
+    "tuples": ([*itertools.product(range(3), repeat=2)], [(5, "x"), (2, 7), (-1, 0.5)]),
+}
+
+
+@pytest.mark.parametrize("name", GROWING)
+def test_two_samples_weights_ignore_the_counts(name):
+    def plan(seed):
+        labels = [*GROWING[name][0], *GROWING[name][1]]
+        counts = np.random.default_rng(seed).integers(1, 10**seed, (2, len(labels))).tolist()
+        checks, _ = growing_checks(*(dict(zip(labels, row, strict=True)) for row in counts))
+        assert sum(check.weight for check in checks) <= 1
+        # Of the cuts at round numbers, those near the pooled quantiles are computed.
+        return [
+            (check.weight, len(check.masses) if isinstance(check, PartitionCheck) else 0) for check in checks
+        ]
+
+    assert plan(1) == plan(4)
+
+
+@pytest.mark.parametrize("name", GROWING)
+def test_new_labels_change_no_weight_that_was_already_staked(name, monkeypatch):
+    """Only the chance of a mark, `share_of_one`, may follow the number of kinds. Here it is held still."""
+    for module in "singles", "kinds", "windows":
+        monkeypatch.setattr(f"urnstat._groups.{module}.share_of_one", lambda _: 1e-9)
+    early, later = GROWING[name]
+
+    def staked(labels):
+        """For each group, the early labels in it and its weight."""
+        checks, order = growing_checks(*[dict.fromkeys(labels, 1)] * 2)
+        positions = np.array([order.index(label) for label in early])
+        for check in checks:
+            if isinstance(check, GroupCheck) and len(check.masses) < 1000:
+                for member, weight in enumerate(check.weight * check.shares * np.ones(len(check.masses))):
+                    group = check.group(member)
+                    yield group.description, group.holds(positions).tobytes(), float(f"{weight:.9g}")
+
+    before, after = {}, {}
+    for weights, labels in (before, early), (after, early + later):
+        for description, inside, weight in staked(labels):
+            # Ranges are named by their labels, and steps have a weight for each modulus.
+            if not any(word in description for word in ("below", "or more", " from ", "cyclically")):
+                weights.setdefault((description, inside), set()).add(weight)
+    shared = before.keys() & after.keys()
+    assert len(shared) >= len(early)
+    assert all(before[key] & after[key] for key in shared)
 
 
 def test_a_cut_weighs_the_same_whatever_labels_have_come():
     def cuts(values):
-        counts = us.count(values)
-        aligned = align(counts, counts)
-        assert (
-            sum(check.weight for check in label_groups.grouping_checks(from_pair(aligned, aligned.first)))
-            <= 1
-        )
-        return dict(zip(*number_line._round_numbers(np.unique(values) + 0.0), strict=True))
+        return dict(zip(*round_ranges._round_numbers(np.unique(values) + 0.0), strict=True))
 
     few, many = cuts([3, 120, 0.25]), cuts([*range(500), 0.25, 1e9])
     assert few == {cut: many[cut] for cut in few}
+
+
+@pytest.mark.parametrize("labels", [(0, 1, 4), ("aa", "ab", "b"), ((0, 1), (1, 0), (1, 1))])
+def test_no_order_of_arrival_wins_on_all_groupings_together(labels, monkeypatch):
+    """The best rule for which sample draws next and when to stop, while new labels come, by induction."""
+    every = [replace(grouping, fewest_outcomes=1) for grouping in groupings.GROUPINGS]
+    monkeypatch.setattr(
+        groupings, "GROUPINGS", [groupings.SINGLES, *(g for g in every if g != groupings.SINGLES)]
+    )
+    monkeypatch.setattr(round_ranges, "FEW_CELLS", 0)
+    monkeypatch.setattr(e_values, "leading", lambda _, check, *__: np.flatnonzero(check.masses))
+
+    @cache
+    def worth(a, b):
+        options = [0.0]
+        if any(a) and any(b):
+            samples = (dict(zip(labels, counts, strict=True)) for counts in (a, b))
+            options.append(math.exp(us.two_sample_test(*samples, anytime=True).statistic))
+        if sum(a) < 3:
+            options.append(MASSES @ [worth(tuple((a + step).tolist()), b) for step in np.eye(3, dtype=int)])
+        if sum(b) < 3:
+            options.append(MASSES @ [worth(a, tuple((b + step).tolist())) for step in np.eye(3, dtype=int)])
+        return max(options)
+
+    assert 0.05 < worth((0, 0, 0), (0, 0, 0)) <= 1
 
 
 def test_thousands_of_looks_seldom_alarm():

@@ -2,6 +2,7 @@
 
 import itertools
 import json
+import math
 import pickle
 
 import numpy as np
@@ -20,7 +21,7 @@ def first_finding(result):
 
 
 def test_a_split_against_the_closed_form_of_its_parts():
-    """Each Dirichlet mixture is a beta-binomial over a binomial, and the average lies between its parts."""
+    """Each Dirichlet mixture is a beta-binomial over a binomial, and the e-value lies between its parts."""
     result = us.identity_test({"A": 5300, "B": 4700}, {"A": 1, "B": 1}, anytime=True)
     halves = 2.0 ** np.arange(-3, 40)
     best = np.max(stats.betabinom.logpmf(5300, 10**4, halves, halves) - stats.binom.logpmf(5300, 10**4, 0.5))
@@ -115,6 +116,48 @@ def test_two_samples_are_checked_on_groups(draw, change, words):
     first_finding(result)
     assert any(words in finding.description for finding in result.findings)
     assert us.two_sample_test(change(b), a, anytime=True).pvalue == result.pvalue
+
+
+WORDS = [a + b + c + "s" * (a == c) for a, b, c in itertools.product("abcdefgh", repeat=3)]
+DICE = list(itertools.product(range(1, 7), repeat=3))
+
+
+@pytest.mark.parametrize(
+    ("labels", "inside", "factor"),
+    [
+        (range(300), lambda v: v == 123, 3),
+        ([*range(50), None], lambda v: v is None, 2),
+        (range(5000), lambda v: v % 37 == 5, 0),
+        (range(5000), lambda v: v % 71 == 3, 2),
+        (range(4096), lambda v: v >> 7 & 1, 1.2),
+        (range(0, 2**20, 257), lambda v: v >> 8 & 255 == 9, 4),
+        (range(1000), lambda v: v % 10 == 7, 0.7),
+        (range(1000), lambda v: 340 <= v < 485, 1.4),
+        ([1e9 + v / 7 for v in range(500)], lambda v: v > 1e9 + 47, 1.3),
+        (WORDS, lambda w: len(w) == 4, 1.4),
+        (WORDS, lambda w: w[1] == "c", 1.4),
+        (WORDS, lambda w: "cb" <= w < "cg", 1.6),
+        (DICE, lambda t: t[1] == 6, 1.3),
+        (DICE, lambda t: t[0] == t[2], 1.3),
+        (DICE, lambda t: sum(t) == 10, 1.4),
+    ],
+)
+def test_two_samples_need_at_most_two_and_a_half_times_those_of_one_look(labels, inside, factor):
+    """One look's size is put midway between the last that falls short of 1e-6 and the first that does not."""
+    sources = np.array([np.ones(len(labels)), [factor if inside(label) else 1.0 for label in labels]])
+    sources /= sources.sum(axis=1, keepdims=True)
+
+    def median(size, anytime):
+        draws = np.random.default_rng(0).multinomial(size, sources, (7, 2)).tolist()
+        pairs = ([dict(zip(labels, counts, strict=True)) for counts in pair] for pair in draws)
+        return np.median(
+            [us.two_sample_test(*map(us.Counts, pair), anytime=anytime).log_pvalue for pair in pairs]
+        )
+
+    size = 1200
+    while median(size, anytime=False) > math.log(1e-6):
+        size = size * 13 // 10
+    assert median(int(2.5 * size / 1.3**0.5), anytime=True) <= math.log(1e-6)
 
 
 @pytest.mark.parametrize("cells", [2, 6, 40])

@@ -1,23 +1,20 @@
 """Each part of the default test pays what it owes: its weight, its sides, and its search."""
 
-import itertools
 import math
 import threading
 
 import numpy as np
 import pytest
-from oracles import hypergeometric_outcomes, multinomial_outcomes
 from scipy import stats
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import urnstat as us
 from urnstat._blas import one_thread
 from urnstat._data import align, place
-from urnstat._groups import scattered, shares
-from urnstat._groups.evidence import Evidence, Line, from_pair, from_placement
+from urnstat._groups import shares
+from urnstat._groups.evidence import from_pair, from_placement
 from urnstat._groups.groupings import grouping_checks
-from urnstat._groups.groups import GroupCheck, PartitionCheck, RatioCheck, SearchCheck, strongest
-from urnstat._groups.nulls import Draws, Shuffles
+from urnstat._groups.groups import GroupCheck, PartitionCheck, RatioCheck, SearchCheck
 from urnstat._hypothesis_tests.findings import leads
 from urnstat._intervals import with_test
 
@@ -73,49 +70,6 @@ def test_a_large_trend_pays_for_both_directions():
     score = trend.slopes @ gaps / math.sqrt(counts.sum() * (trend.slopes**2 @ trend.masses))
     assert result.method == "trend, by normal bound"
     assert 1 <= result.pvalue * trend.weight * alpha_per_weight(evidence) / (2 * stats.norm.sf(score)) < 1.3
-
-
-def found_by(evidence, text):
-    for search in (check for check in grouping_checks(evidence) if isinstance(check, SearchCheck)):
-        found = search.find()
-        if any(isinstance(check, GroupCheck) and text in check.group(0).description for check in found):
-            return search, found
-    raise AssertionError(text)
-
-
-@pytest.mark.parametrize(("cycles", "rivals"), [(20.3, 4 * 64), (301.7, 4 * 1024 / 2)])
-def test_a_wave_pays_for_every_frequency_and_phase(cycles, rivals):
-    counts = np.rint(100 + 5 * np.sin(2 * np.pi * cycles * np.arange(1024) / 1024)).astype(int)
-    search, (arcs, trend) = found_by(against(counts, np.ones(1024)), "repeats every")
-    assert arcs.shares * len(arcs.masses) == 1
-    assert 0.99 < 2 * rivals * (arcs.weight + 8 * trend.weight) / search.weight <= 1
-    assert float(arcs.group(0).description.split()[-1]) == pytest.approx(1024 / cycles, rel=0.007)
-
-
-@pytest.mark.parametrize(("mask", "rivals"), [(0b1000100, 45), (0b1100010011, 1024 - 56)])
-def test_a_parity_pays_for_every_set_of_bits(mask, rivals):
-    odd = np.bitwise_count(np.arange(1024) & mask) % 2 == 1
-    evidence = against(100 + 5 * odd, np.ones(1024))
-    search, (ones, family) = found_by(evidence, "whose bits" if rivals == 45 else "odd number")
-    assert family.shares * rivals <= 1 + 1e-12
-    assert ones.weight + 2 * family.weight <= search.weight + 1e-12
-    assert np.array_equal(family.group(0).holds(np.arange(1024)), odd)
-
-
-def test_rarer_residues_stay_within_their_weight():
-    search, (family,) = found_by(against(np.full(600, 3), np.ones(600)), "multiples of")
-    assert family.weight * family.shares.sum() <= search.weight + 1e-12
-
-
-@pytest.mark.parametrize("two", [False, True])
-def test_the_scattered_likelihood_ratio_averages_at_most_one(two):
-    masses = np.array([7.0, 7, 9, 8]) if two else np.array([0.2, 0.2, 0.25, 0.35])
-    tables, logs = hypergeometric_outcomes(14, masses) if two else multinomial_outcomes(12, masses)
-    null, runs = Shuffles(14, 31) if two else Draws(12), np.ones(4, dtype=bool)
-    ratios = [
-        scattered.log_ratio(Evidence(null, Line.listed(masses, table), str, None), runs) for table in tables
-    ]
-    assert 0.1 < np.exp(logs + ratios).sum() <= 1
 
 
 def test_scattered_outcomes_pay_for_their_weight():
@@ -195,30 +149,11 @@ def test_a_range_whose_ends_were_moved_pays_for_all_ranges(first, last, ranges):
         check.weight for check in grouping_checks(evidence) if isinstance(check, GroupCheck | SearchCheck)
     )
     assert lead.group.span == (first, last)
-    assert lead.log_weight == pytest.approx(math.log(0.1 * 2 / weight / ranges / 2))
-
-
-def test_shuffles_pay_for_reading_their_items_off_the_data():
-    orders = us.count([(0, *order) for order in itertools.permutations(range(1, 8))][::250])
-    evidence = from_placement(place(orders, us.Distribution.uniform(math.factorial(8))))
-    *_, family = grouping_checks(evidence)
-    within = (1 / 8) ** 21 * 2 * 64 / 0.65
-    assert strongest(evidence.null, [family], 1 / family.weight, 0) == pytest.approx(
-        math.log(within) * 20 / 21
-    )
+    heaviest = max(check.weight for check in grouping_checks(evidence) if getattr(check, "sharpen", None))
+    assert lead.log_weight == pytest.approx(math.log(0.1 * heaviest / weight / ranges / 2))
 
 
 def test_near_the_null_only_the_test_speaks():
     # A distance of 0.001 changes one of 100 draws with a chance of up to 0.1.
     assert with_test(lambda _: (0.3, 0.4), math.log(0.195), 100, 0.2) == pytest.approx((0.005 / 100, 0.4))
     assert with_test(lambda _: (0.0, 0.0), 0.0, 100, 0.2) == pytest.approx((0, 0.0002))
-
-
-def test_one_cells_likelihood_ratio_averages_exactly_one():
-    masses, runs = np.array([0.3, 0.7]), np.array([True, False])
-    tables, logs = multinomial_outcomes(20, masses)
-    ratios = [
-        scattered.log_ratio(Evidence(Draws(20), Line.listed(masses, table), str, None), runs)
-        for table in tables
-    ]
-    assert np.exp(logs + ratios).sum() == pytest.approx(1)

@@ -19,6 +19,7 @@ from urnstat._groups.e_values import ROUNDING, Term, group_terms, log_total
 from urnstat._groups.evidence import from_pair, sums
 from urnstat._groups.groups import GroupCheck
 from urnstat._hypothesis_tests.homogeneity.anytime import TwoSampleLook
+from urnstat._results.combining import combine_e_values
 
 _STEPS = (2, 4, 8, 16, 32, 64, 128)
 """Brackets for the second table's part of a group are two steps wide, on grids of so many steps."""
@@ -43,7 +44,7 @@ class StratumCounts(NamedTuple):
 def log_stratified_e_value(
     aligned: Aligned, first: StratumCounts, second: StratumCounts, seen: int
 ) -> tuple[float, list[Term]]:
-    """The average and its terms. The sides hold the groups that are in both tables, of those `seen`."""
+    """The e-value and its terms. The counts are of the groups that are in both tables, of those `seen`."""
     a, b = first.by_group(), second.by_group()
     low, high, staked, log_weight = _bracket(a, b, seen)
     mixes = ((b / (a + b) - low) / (high - low)).clip(0, 1)
@@ -51,17 +52,17 @@ def log_stratified_e_value(
     payoffs = np.concatenate([group_bets(low, high, mix)[1] for mix in (0.0, 1.0)])
     log_weight -= ROUNDING * float(a.sum() + b.sum())
 
-    def average(family: GroupCheck, members: Ints) -> Floats:
+    def log_e_values(check: GroupCheck, members: Ints) -> Floats:
         draws = []
         for member in members.tolist():
-            inside = family.group(member).holds(np.arange(aligned.outcomes.size))
+            inside = check.group(member).holds(np.arange(aligned.outcomes.size))
             x, y = first.by_group(inside), second.by_group(inside)
             draws.append((powers @ np.array([x, y, a - x, b - y]).T).ravel())
         return log_total(np.array(draws) @ payoffs + LOG_BET_WEIGHTS) + log_weight
 
     look = _screen(aligned, first, second, a / (a + b))
-    terms = group_terms(look.evidence.null, look.families(), average, most=3)
-    return float(log_total(np.array([term.log_value for term in terms]))), terms
+    terms = group_terms(look.evidence.null, look.group_checks(), log_e_values, most=3)
+    return combine_e_values([term.part for term in terms]), terms
 
 
 def _bracket(a: Floats, b: Floats, seen: int) -> tuple[float, float, Bools, float]:

@@ -87,13 +87,13 @@ def stratified_look(
     (a, b), findings = (side.by_group() for side in sides), []
     if (
         log_e_value >= -LOG_LEVEL
-        and (best := max(terms, key=lambda term: term.log_value)).log_value >= -LOG_LEVEL
+        and (best := max(terms, key=lambda term: term.part.log_weighted)).part.log_weighted >= -LOG_LEVEL
     ):
-        group = best.family.group(best.member)
+        group = best.check.group(best.member)
         x, y = (side.by_group(group.holds(np.arange(outcomes.size))) for side in sides)
         own = Strata(x, a, x + y, a + b)
         finding = Finding(
-            group.description, int(x.sum()), own.mean, -best.log_value, group.outcomes, int(y.sum())
+            group.description, int(x.sum()), own.mean, -best.part.log_weighted, group.outcomes, int(y.sum())
         )
         findings.append(briefly(located(finding, group.span), stratified.standardized(own)))
     return build_result(

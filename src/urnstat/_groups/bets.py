@@ -16,7 +16,7 @@ from urnstat._arrays import Floats, Ints
 from urnstat._groups.e_values import LOG_TILT_WEIGHTS, SIZES, TILTS, log_total, plateau
 
 DECISIVE = 12.0
-"""About the nats that a bet on one group must win."""
+"""About the log e-value that a bet on one group must reach."""
 _EVEN = ((0.46, 0.54, 0.3), (0.496, 0.504, 0.1))
 """The ends and weights of brackets for samples of about one size."""
 _GRIDS = ((6, 0.35), (24, 0.15), (128, 0.07), (1024, 0.03))
@@ -27,7 +27,8 @@ LOG_BET_WEIGHTS = (np.log([[0.4], [0.3], [0.3]]) + LOG_TILT_WEIGHTS).ravel()
 _SCALES = SIZES[10:-7]
 """Standard deviations of the tilts, when every outcome has its own."""
 _LOG_SCALE_WEIGHTS = plateau(np.log(_SCALES), math.log(0.15), 2.2)
-_BELLS = np.exp(-np.minimum((TILTS[:, None] / _SCALES) ** 2 / 2, 700)) * np.abs(TILTS[:, None])
+_NORMAL_WEIGHTS = np.exp(-np.minimum((TILTS[:, None] / _SCALES) ** 2 / 2, 700)) * np.abs(TILTS[:, None])
+"""For each scale, a normal density on the tilts, times the spacing of the tilts."""
 _ACTIVE = ((1.0, 0.7), (1 / 8, 0.2), (1 / 64, 0.1))
 """The part of the outcomes that have a stake at all, and the weight of each choice."""
 _BLOCK = 2**11
@@ -116,7 +117,7 @@ class Stakes:
         return draws @ self._bets[1] + (LOG_BET_WEIGHTS + self.log_weight)
 
     def log_group_e_value(self, first: Floats, second: Floats) -> Floats:
-        """The average of the bets on a group, for each pair of counts."""
+        """The mixture of the bets on a group, for each pair of counts."""
         return log_total(self._log_wealth(first, second))
 
     def least_gap(self, first: Floats | Ints, second: Floats | Ints, errors: Floats | float) -> Floats:
@@ -132,11 +133,11 @@ class Stakes:
         return surplus / (self._bets[0] * self.balance.size)
 
     def log_product_e_value(self, first: Floats | Ints, second: Floats | Ints, copies: Floats) -> float:
-        """The average over independent stakes on all outcomes, `copies` of which have each pair of counts."""
+        """The mixture over independent stakes on all outcomes, `copies` of which have each pair of counts."""
         stakes, *payoffs = _payoffs(self.low, self.high, self.mix, TILTS)
         # Stakes that average 0 lose least on outcomes that are seen once.
-        up, down = np.maximum(stakes, 0) @ _BELLS, np.maximum(-stakes, 0) @ _BELLS
-        priors = _BELLS / np.where(stakes[:, None] > 0, up, down)
+        up, down = np.maximum(stakes, 0) @ _NORMAL_WEIGHTS, np.maximum(-stakes, 0) @ _NORMAL_WEIGHTS
+        priors = _NORMAL_WEIGHTS / np.where(stakes[:, None] > 0, up, down)
         priors /= priors.sum(axis=0)
         active, weights = np.array(_ACTIVE).T[:, :, None]
         totals = np.log(weights) + _LOG_SCALE_WEIGHTS

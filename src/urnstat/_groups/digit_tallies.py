@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,15 +12,19 @@ from urnstat._data import Outcomes
 from urnstat._groups.evidence import Line, sums
 from urnstat._groups.occupied import number_up_to, sums_between
 
-DigitMarginal = Callable[[int, int], tuple[Floats, Floats]]
-"""``tally(shift, modulus)``: the mass and the count for each value of ``(outcome >> shift) % modulus``."""
-
 _WORD = 2**16
 """Past so many values, one pass tallies two bytes. A table this long still stays in the cache."""
-_WORTH_FOLDING = 2**12
+_WORTH_FOLDING = 2**9
 """From so many values on, it pays to lay them out as one row, with an entry for every integer."""
 _ENTRIES_PER_VALUE, _LONGEST_ROW = 8, 2**21
 """Unless that row would be emptier or longer than this."""
+
+
+class DigitTally(NamedTuple):
+    of: Callable[[int, int], tuple[Floats, Floats]]
+    """``of(shift, modulus)``: the mass and the count for each value of ``(outcome >> shift) % modulus``."""
+    cost: int
+    """About how long that takes, as a number of values to divide one by one."""
 
 
 def digits_of(values: Ints, shift: int, modulus: int) -> Ints:
@@ -40,36 +44,39 @@ def digits_of(values: Ints, shift: int, modulus: int) -> Ints:
     return digits.view(np.int64) if digits.dtype == np.uint64 else digits.astype(np.int64, copy=False)
 
 
-def listed_tally(values: Ints, masses: Floats, counts: Floats) -> DigitMarginal:
+def listed_tally(values: Ints, masses: Floats, counts: Floats) -> DigitTally:
     """For ascending integers with a mass and a count each."""
     if _are_dense(values):
         by_mass, by_count = _folding(values, masses), _folding(values, counts)
-        return lambda shift, modulus: (by_mass(shift, modulus), by_count(shift, modulus))
+        return DigitTally(lambda *digit: (by_mass(*digit), by_count(*digit)), _cost(values))
 
     def tally(shift: int, modulus: int) -> tuple[Floats, Floats]:
         digits = digits_of(values, shift, modulus)
         return sums(digits, masses, modulus), sums(digits, counts, modulus)
 
-    return tally
+    return DigitTally(tally, _cost(values))
 
 
-def range_tally(line: Line, outcomes: Outcomes) -> DigitMarginal:
+def range_tally(line: Line, outcomes: Outcomes) -> DigitTally:
     """For equally likely consecutive integers, however many."""
     first, values = int(outcomes.label(0)), outcomes.values(line.positions)
     folding = _folding(values, line.counts) if _are_dense(values) else None
-    sparse = cache(partial(_sparse_counts, line, values))
+    by_word = cache(partial(_sparse_counts, line, values, modulus=_WORD))
 
     def counts(shift: int, modulus: int) -> Floats:
         if folding:
             return folding(shift, modulus)
         if modulus == 256 and len(values) > _WORD:
-            return sparse(shift // 16 * 16, _WORD).reshape(256, 256).sum(axis=shift // 8 % 2)
-        return sparse(shift, modulus)
+            return by_word(shift // 16 * 16).reshape(256, 256).sum(axis=shift // 8 % 2)
+        return _sparse_counts(line, values, shift, modulus)
 
     def tally(shift: int, modulus: int) -> tuple[Floats, Floats]:
         block, period = 1 << shift, modulus << shift
         cycles, spare = divmod(line.size, period)
         start = first % period
+        if not shift:
+            sizes = float(cycles) + ((np.arange(modulus) - start) % modulus < spare)
+            return sizes * line.masses[0], counts(shift, modulus)
         lows = np.arange(modulus, dtype=np.int64 if period < 2**60 else object) * block
 
         def below(end: int) -> Ints:
@@ -78,7 +85,15 @@ def range_tally(line: Line, outcomes: Outcomes) -> DigitMarginal:
         sizes = below(start + spare) - below(start) + below(start + spare - period)
         return (float(cycles * block) + sizes.astype(float)) * line.masses[0], counts(shift, modulus)
 
-    return tally
+    return DigitTally(tally, _cost(values))
+
+
+def _cost(values: Ints) -> int:
+    if values.dtype.kind == "O":
+        return 20 * len(values) + 1
+    if _are_dense(values):
+        return int(values.item(-1) - values.item(0)) // 4
+    return len(values) + 1
 
 
 def _are_dense(values: Ints) -> bool:
@@ -106,10 +121,12 @@ def _folding(values: Ints, amounts: Floats | Ints) -> Callable[[int, int], Float
 
 def _wrapped(amounts: Floats | Ints, first: int, modulus: int) -> Floats:
     """The total for each residue, given the amounts of consecutive integers from `first` up."""
-    whole = len(amounts) // modulus * modulus
-    table = amounts[:whole].reshape(-1, modulus).sum(axis=0)
-    table[: len(amounts) - whole] += amounts[whole:]
-    return np.roll(table.astype(float), first % modulus)
+    head = min(-first % modulus, len(amounts))
+    end = len(amounts) - (len(amounts) - head) % modulus
+    table: Floats = amounts[head:end].reshape(-1, modulus).sum(axis=0).astype(float, copy=False)
+    table[first % modulus : first % modulus + head] += amounts[:head]
+    table[: len(amounts) - end] += amounts[end:]
+    return table
 
 
 def _sparse_counts(line: Line, values: Ints, shift: int, modulus: int) -> Floats:

@@ -1,12 +1,13 @@
-"""Averages of likelihood ratios against a null hypothesis, as natural logs.
+"""E-values that hold at every look, as natural logs: mixtures of likelihood ratios against a null hypothesis.
 
-Such an average is a martingale, so by Ville's inequality it ever reaches 1/a with chance at most a. That
+Such a mixture is a martingale, so by Ville's inequality it ever reaches 1/a with chance at most a. That
 needs alternatives and weights that are fixed before the data come. Terms may then be left out at will, since
-that only lowers the average: a poor screen costs power, never validity.
+that only lowers the e-value: a poor screen costs power, never validity.
 """
 
 import math
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -15,15 +16,16 @@ from scipy import special
 from urnstat._arrays import Floats, Ints
 from urnstat._groups.groups import GroupCheck, leading, log_shares
 from urnstat._groups.nulls import Null
+from urnstat._results.combining import EValuePart
 
 ROUNDING = 1e-14
-"""What rounding can add to the log of an average, for each sample."""
+"""What rounding can add to the log of an e-value, for each sample."""
 _STIRLING = 30.0
 """From here on, three terms of Stirling's series are good to 1e-13."""
 _FEW_TERMS = 5000
 """Up to so many terms, trying every strength is quicker than searching for the best."""
 _MEMBERS = 24
-"""The groups of one family that are added up. Neighbours overlap, so several may hold evidence."""
+"""The groups of one check that are added up. Neighbours overlap, so several may hold evidence."""
 
 
 def log_total(terms: Floats) -> Floats:
@@ -54,12 +56,12 @@ def log_tilted(counts: Floats, trials: Floats | float, masses: Floats) -> Floats
 
 
 def log_binomial_e_value(counts: Floats, trials: Floats | float, masses: Floats) -> Floats:
-    """The average over all tilts, for each group."""
+    """The mixture over all tilts, for each group."""
     return log_total(log_tilted(counts, trials, masses) + LOG_TILT_WEIGHTS)
 
 
 def log_trend_e_value(counts: Floats, masses: Floats, slopes: Floats) -> float:
-    """The average over alternatives in which each cell's log probability moves by a multiple of its slope."""
+    """The mixture over alternatives in which each cell's log probability moves by a multiple of its slope."""
     masses = masses / masses.sum()
     centred = slopes - slopes @ masses
     spread = math.sqrt(centred**2 @ masses)
@@ -74,7 +76,7 @@ def log_trend_e_value(counts: Floats, masses: Floats, slopes: Floats) -> float:
 def log_dirichlet_e_value(
     counts: Floats, masses: Floats, copies: Floats, cells: float, *, focused: bool = False
 ) -> float:
-    """The average over Dirichlet distributions round the reference, at strengths that double.
+    """The mixture over Dirichlet distributions round the reference, at strengths that double.
 
     `copies` of the occupied cells have each count and mass. `cells` is 1 over the sum of all squared masses:
     the more there are, the stronger the distributions that get most weight. On a few outcomes the weights
@@ -100,7 +102,7 @@ def log_dirichlet_e_value(
 
 
 def log_gamma_e_value(counts: Ints, expected: Floats, strengths: Floats) -> float:
-    """The average over independent gamma factors, of mean 1 and these shapes, on the expected counts."""
+    """The mixture over independent gamma factors, of mean 1 and these shapes, on the expected counts."""
     shapes, repeated = strengths[:, None], counts[counts > 1].astype(float)
     terms = np.sum(expected - (shapes + counts) * np.log1p(expected / shapes), axis=1)
     return float(log_total(terms + _log_rising(shapes, repeated).sum(axis=1))) - math.log(len(strengths))
@@ -137,6 +139,7 @@ _RATES = 0.5 ** np.arange(1, 61)
 _RATE_WEIGHTS = np.append(0.4, 2.4 / (np.arange(4, 63) * np.arange(5, 64)))
 
 
+@lru_cache(maxsize=1024)
 def share_of_one(seen: int) -> float:
     """The weight that each of `seen` labels may have, though more labels may come.
 
@@ -159,31 +162,25 @@ def share_by_arrival(seen: int) -> float:
 
 
 class Term(NamedTuple):
-    """One group's average, times its weight."""
+    """One group's e-value, and its weight in the whole test."""
 
-    log_value: float
-    log_weight: float
-    family: GroupCheck
+    part: EValuePart
+    check: GroupCheck
     member: int
 
 
 def group_terms(
     null: Null,
-    families: Sequence[GroupCheck],
-    average: Callable[[GroupCheck, Ints], Floats],
+    checks: Sequence[GroupCheck],
+    log_e_values: Callable[[GroupCheck, Ints], Floats],
     most: int = _MEMBERS,
 ) -> list[Term]:
-    """The terms of the groups that look furthest off. `average` gives those of some members of a family."""
+    """The terms of the groups that look furthest off. `log_e_values` is for some members of a check."""
     terms = []
-    for family in families:
-        members = leading(null, family, most, math.log(family.weight))
+    for check in checks:
+        members = leading(null, check, most, math.log(check.weight))
         if len(members):
-            log_weights = log_shares(family)[members] + math.log(family.weight)
-            values = (average(family, members) + log_weights).tolist()
-            terms += [
-                Term(value, log_weight, family, member)
-                for value, log_weight, member in zip(
-                    values, log_weights.tolist(), members.tolist(), strict=True
-                )
-            ]
+            weights = check.weight * np.exp(log_shares(check, members))
+            parts = map(EValuePart, weights.tolist(), log_e_values(check, members).tolist())
+            terms += [Term(part, check, member) for part, member in zip(parts, members.tolist(), strict=True)]
     return terms

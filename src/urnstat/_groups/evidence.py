@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,6 +13,8 @@ from urnstat._data import Aligned, Outcomes, Placement
 from urnstat._groups.nulls import Draws, Null, Shuffles
 from urnstat._groups.occupied import Occupied, number_up_to, sums_between
 from urnstat._labels.duplicates import distinct
+
+Label = TypeVar("Label")
 
 MACHINE_CUTS = 2**62
 """Cuts on a line with fewer cells fit in 64 bits, with room to add two. Longer lines use Python integers."""
@@ -149,11 +151,23 @@ class Evidence:
     """For unnamed outcomes, the labels of the occupied cells."""
     merged_mass: float = 0.0
     """The mass of cells that are blocks of several outcomes."""
+    growing: bool = False
+    """Whether two samples are tested at every look, so that outcomes which are not on the line may come."""
 
     @property
     def labelled(self) -> int:
         """The number of cells, but for a last one that holds the missing values."""
         return self.line.size - bool(self.outcomes and self.outcomes.missing)
+
+    def labels_of_type(self, kind: type[Label]) -> list[Label] | None:
+        """The labels, if they are listed, have this type, and do not stand for numbers."""
+        outcomes = self.outcomes
+        if outcomes is None or outcomes.labels is None or outcomes.ordered:
+            return None
+        if type(outcomes.label(0)) is not kind:
+            return None
+        labels: list[Label] = outcomes.labels.tolist()
+        return labels if set(map(type, labels)) == {kind} else None
 
     def expected(self, masses: Floats) -> Floats:
         return masses * (self.null.samples / self.null.whole)

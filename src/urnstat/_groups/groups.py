@@ -16,6 +16,7 @@ from scipy import special
 from urnstat._arrays import Bools, Floats, Ints
 from urnstat._groups.nulls import Null, leaning
 from urnstat._groups.occupied import Occupied
+from urnstat._results.combining import check_total
 from urnstat._statistics import Statistic
 from urnstat._tails import PATIENCE, Bracket, upper_tail
 from urnstat._tails.fourier import small_grid
@@ -30,7 +31,7 @@ _MANY_COUNTS = 500
 _SCREEN_SLACK = 2
 """About how far the log of an exact two-sided tail can be below that of Chernoff's bound."""
 _LONG = 2000
-"""From so many groups on, a family or a partition has a cheaper screen."""
+"""From so many groups on, a check has a cheaper screen."""
 _PIECE = 2**15
 """So many groups at a time stay in the cache."""
 _CANDIDATES = 6
@@ -52,17 +53,21 @@ class Group:
 
 @dataclass(frozen=True)
 class GroupCheck:
-    """Groups that each get an exact two-sided test, and share the family's part of alpha by `shares`."""
+    """Groups that each get an exact two-sided test, and divide the check's weight by `shares`."""
 
     weight: float
     masses: Floats
     counts: Floats
     shares: Floats | float
+    """They total at most 1, and each pays for both of its group's tails."""
     group: Callable[[int], Group]
     sharpen: Callable[[int], "GroupCheck"] | None = None
     """For ranges: moves the ends of one to where the data put them, and pays for having looked."""
     power: float = 1.0
-    """The power to which p-values are raised once they are adjusted within the family."""
+    """The power to which p-values are raised once they are adjusted within the check."""
+
+    def check_shares(self) -> None:
+        check_total(self.shares, len(self.masses) if np.ndim(self.shares) == 0 else 1)
 
 
 @dataclass(frozen=True)
@@ -152,7 +157,7 @@ class SearchCheck:
 
 @dataclass(frozen=True)
 class RatioCheck:
-    """A check with a p-value of its own, and no group to name."""
+    """A check whose p-value is one over a likelihood ratio. It has no group to name."""
 
     weight: float
     name: str
@@ -163,43 +168,46 @@ class RatioCheck:
 Check = GroupCheck | PartitionCheck | SearchCheck | RatioCheck
 
 
-def screens(null: Null, joints: Sequence[PartitionCheck]) -> Floats:
+def screens(null: Null, partitions: Sequence[PartitionCheck]) -> Floats:
     """Roughly the log p-value of each partition, from a normal law for a trend and else a chi-squared one."""
-    sums, long = np.zeros((4, len(joints))), np.array([_is_long(joint) for joint in joints])
+    sums, long = np.zeros((4, len(partitions))), np.array([_is_long(partition) for partition in partitions])
     for index in np.flatnonzero(long).tolist():
-        sums[2:, index] = _long_sums(null, joints[index])
+        sums[2:, index] = _long_sums(null, partitions[index])
     if not long.all():
-        sums[:, ~long] = _short_sums(null, [joint for joint in joints if not _is_long(joint)])
+        sums[:, ~long] = _short_sums(null, [partition for partition in partitions if not _is_long(partition)])
     lean, spread, excess, freedom = sums
-    trends = np.array([joint.slopes is not None for joint in joints])
-    excess, freedom = np.maximum(excess, 0) * (freedom >= 1), np.maximum(freedom, 1)
+    trends = np.array([partition.slopes is not None for partition in partitions])
+    excess, freedom = np.where(freedom >= 1, np.maximum(excess, 0), 0), np.maximum(freedom, 1)
     squares = np.where(trends, lean**2 / (spread + 1e-300), excess - freedom * np.log1p(excess / freedom))
-    return special.log_ndtr(-np.sqrt(np.maximum(squares, 0))) + math.log(2) * (trends | (excess == 0))
+    sides = np.where(trends | (excess == 0), 2, 1)
+    return special.log_ndtr(-np.sqrt(np.maximum(squares, 0))) + np.log(sides)
 
 
-def _is_long(joint: PartitionCheck) -> bool:
-    return joint.slopes is None and len(joint.masses) >= _LONG
+def _is_long(partition: PartitionCheck) -> bool:
+    return partition.slopes is None and len(partition.masses) >= _LONG
 
 
-def _long_sums(null: Null, joint: PartitionCheck) -> Floats:
+def _long_sums(null: Null, partition: PartitionCheck) -> Floats:
     """The sums of `_square_terms`, in pieces that stay in the cache."""
     sums = np.zeros(2)
-    for start in range(0, len(joint.masses), _PIECE):
-        fractions = joint.masses[start : start + _PIECE] / null.whole
-        gaps = joint.counts[start : start + _PIECE] - null.samples * fractions
+    for start in range(0, len(partition.masses), _PIECE):
+        fractions = partition.masses[start : start + _PIECE] / null.whole
+        gaps = partition.counts[start : start + _PIECE] - null.samples * fractions
         # Single precision is plenty for a screen, and twice as quick.
         sums += [terms.sum() for terms in _square_terms(null, fractions.astype("f4"), gaps.astype("f4"))]
     return sums
 
 
-def _short_sums(null: Null, joints: Sequence[PartitionCheck]) -> list[Floats]:
+def _short_sums(null: Null, partitions: Sequence[PartitionCheck]) -> list[Floats]:
     """For all partitions at once: the sum along the slopes, its variance, and the sums of `_square_terms`."""
-    lengths = [len(joint.masses) for joint in joints]
+    lengths = [len(partition.masses) for partition in partitions]
     starts = np.cumsum([0, *lengths[:-1]])
-    fractions = np.concatenate([joint.masses for joint in joints]) / null.whole
-    slopes = np.concatenate([joint.masses if joint.slopes is None else joint.slopes for joint in joints])
+    fractions = np.concatenate([partition.masses for partition in partitions]) / null.whole
+    slopes = np.concatenate(
+        [partition.masses if partition.slopes is None else partition.slopes for partition in partitions]
+    )
     slopes -= np.repeat(np.add.reduceat(slopes * fractions, starts), lengths)
-    gaps = np.concatenate([joint.counts for joint in joints]) - null.samples * fractions
+    gaps = np.concatenate([partition.counts for partition in partitions]) - null.samples * fractions
     spreads = slopes * slopes * fractions * (null.samples * (1 - null.sampling_fraction))
     terms = slopes * gaps, spreads, *_square_terms(null, fractions, gaps)
     return [np.add.reduceat(term, starts) for term in terms]
@@ -222,11 +230,12 @@ class Hit(NamedTuple):
     log_pvalue: float
     log_weight: float
     family: GroupCheck
+    """The check that holds the group."""
     member: int
 
 
-def log_shares(family: GroupCheck) -> Floats:
-    return np.broadcast_to(np.log(family.shares), family.masses.shape)
+def log_shares(check: GroupCheck, members: Ints) -> Floats:
+    return np.log(np.broadcast_to(check.shares, check.masses.shape)[members])
 
 
 def _guesses(null: Null, counts: Floats, masses: Floats) -> Floats:
@@ -241,50 +250,63 @@ def _least(guesses: Floats, keep: int, below: float) -> Ints:
     return members[np.argpartition(guesses[members], keep)[:keep]] if len(members) > keep else members
 
 
-def leading(null: Null, family: GroupCheck, keep: int, below: float) -> Ints:
-    """Up to `keep` members whose log p-values, adjusted within the family, look least and under `below`."""
-    return _least(_guesses(null, family.counts, family.masses) - log_shares(family), keep, below)
+def leading(null: Null, check: GroupCheck, keep: int, below: float) -> Ints:
+    """Up to `keep` members whose log p-values, adjusted within the check, look least and under `below`."""
+    check.check_shares()
+    members = _within_sight(null, check, below)
+    guesses = _guesses(null, check.counts[members], check.masses[members]) - log_shares(check, members)
+    return members[_least(guesses, keep, below)]
 
 
-def strongest(null: Null, families: Sequence[GroupCheck], scale: float, below: float) -> float:
+def strongest(null: Null, checks: Sequence[GroupCheck], scale: float, below: float) -> float:
     """The least adjusted log p-value of any group, or 0 if none looks as if it is under `below`."""
-    families = [_shortened(null, family, scale, below) for family in families if len(family.masses)]
-    if not families:
+    for check in checks:
+        check.check_shares()
+    checks = [_shortened(null, check, scale, below) for check in checks if len(check.masses)]
+    if not checks:
         return 0.0
-    masses = np.concatenate([family.masses for family in families])
-    counts = np.concatenate([family.counts for family in families])
+    masses = np.concatenate([check.masses for check in checks])
+    counts = np.concatenate([check.counts for check in checks])
     weights, ends = np.empty(len(masses)), [0]
-    for family in families:
-        ends.append(ends[-1] + len(family.masses))
-        weights[ends[-2] : ends[-1]] = family.shares * (family.weight * scale)
+    for check in checks:
+        ends.append(ends[-1] + len(check.masses))
+        weights[ends[-2] : ends[-1]] = check.shares * (check.weight * scale)
     members = _least(_guesses(null, counts, masses) - np.log(weights), _CANDIDATES, below)
     owners = np.searchsorted(ends, members, side="right") - 1
-    chosen = [(families[owner], at - ends[owner]) for owner, at in zip(owners, members.tolist(), strict=True)]
+    chosen = [(checks[owner], at - ends[owner]) for owner, at in zip(owners, members.tolist(), strict=True)]
     return min([0.0, *(hit.log_pvalue for hit in _tested(null, chosen, scale))])
 
 
-def _shortened(null: Null, family: GroupCheck, scale: float, below: float) -> GroupCheck:
-    """A long family's numbers, without the members that `_guesses` would pass over. It can name none.
+def _shortened(null: Null, check: GroupCheck, scale: float, below: float) -> GroupCheck:
+    """A long check's numbers, for the members within sight. Its `group` no longer names them."""
+    if len(check.masses) < _LONG:
+        return check
+    kept = _within_sight(null, check, below + math.log(check.weight * scale))
+    shares = np.broadcast_to(check.shares, check.masses.shape)
+    return replace(check, masses=check.masses[kept], counts=check.counts[kept], shares=shares[kept])
+
+
+def _within_sight(null: Null, check: GroupCheck, below: float) -> Ints:
+    """The members but for those that `_guesses` would pass over, if there are many.
 
     Pearson's statistic is never below the deviance, and needs no logs.
     """
-    if len(family.masses) < _LONG:
-        return family
-    masses, shares = family.masses, np.broadcast_to(family.shares, family.masses.shape)
-    least = -math.log(np.max(family.shares) * family.weight * scale) - below - _SCREEN_SLACK
-    gaps = family.counts - masses * (null.samples / null.whole)
-    kept = np.flatnonzero(
+    masses = check.masses
+    if len(masses) < _LONG:
+        return np.arange(len(masses))
+    least = -math.log(np.max(check.shares)) - below - _SCREEN_SLACK
+    gaps = check.counts - masses * (null.samples / null.whole)
+    return np.flatnonzero(
         gaps * gaps > masses * (null.whole - masses) * (least * null.variance_per_mass / null.whole)
     )
-    return replace(family, masses=masses[kept], counts=family.counts[kept], shares=shares[kept])
 
 
-def hits(null: Null, families: Sequence[GroupCheck], scale: float, keep: int, below: float) -> list[Hit]:
+def hits(null: Null, checks: Sequence[GroupCheck], scale: float, keep: int, below: float) -> list[Hit]:
     """The leading groups with adjusted log p-values under `below`. `scale` turns weights into shares."""
     chosen = [
-        (family, int(member))
-        for family in families
-        for member in leading(null, family, keep, below + math.log(family.weight * scale))
+        (check, int(member))
+        for check in checks
+        for member in leading(null, check, keep, below + math.log(check.weight * scale))
     ]
     return [hit for hit in _tested(null, chosen, scale) if hit.log_pvalue < below]
 
@@ -293,12 +315,12 @@ def _tested(null: Null, chosen: list[tuple[GroupCheck, int]], scale: float) -> l
     """Each group pays for both of its tails."""
     if not chosen:
         return []
-    counts = np.array([family.counts[member] for family, member in chosen], dtype=float)
-    masses = np.array([family.masses[member] for family, member in chosen], dtype=float)
+    counts = np.array([check.counts[member] for check, member in chosen], dtype=float)
+    masses = np.array([check.masses[member] for check, member in chosen], dtype=float)
     found = []
-    for (family, member), log_tail in zip(chosen, null.log_tails(counts, masses).tolist(), strict=True):
-        share = family.shares if isinstance(family.shares, float) else family.shares[member]
-        log_share, log_weight = math.log(share / 2), math.log(family.weight * scale)
-        log_pvalue = family.power * (log_tail - log_share) - log_weight
-        found.append(Hit(log_pvalue, log_share + log_weight, family, member))
+    for (check, member), log_tail in zip(chosen, null.log_tails(counts, masses).tolist(), strict=True):
+        share = check.shares if isinstance(check.shares, float) else check.shares[member]
+        log_share, log_weight = math.log(share / 2), math.log(check.weight * scale)
+        log_pvalue = check.power * (log_tail - log_share) - log_weight
+        found.append(Hit(log_pvalue, log_share + log_weight, check, member))
     return found

@@ -23,13 +23,16 @@ _NEGLIGIBLE = 1e-3
 _MANY_CELLS = 256
 _SKEWED = 3
 """Many cells are skewed if two draws agree this many times as often as on equal cells."""
-_SKEWED_TRUST = 3.0
-"""There, as with words or tokens, most faults follow the mass, and these checks get so much more weight."""
 
 
-def mass_checks(evidence: Evidence) -> Iterator[Check]:
-    """Ranges of reference probability, or of pooled count. Equal masses always stay together."""
-    null, line = evidence.null, evidence.line
+def mass_checks(evidence: Evidence, weight: float) -> Iterator[Check]:
+    """Ranges of reference probability, or of pooled count. Equal masses always stay together.
+
+    The two ends, a trend and a wave have a third of the weight each.
+    """
+    if evidence.outcomes is None:
+        return
+    null, line, third = evidence.null, evidence.line, weight / 3
     logs = np.log(line.masses)
     top = logs.max()
     bottom = max(logs.min(), min(top - 1, math.log(_NEGLIGIBLE / null.samples / line.size)))
@@ -50,14 +53,13 @@ def mass_checks(evidence: Evidence) -> Iterator[Check]:
         return Group(text, lambda at: inside[line.runs_at(at)], 0.7 if number > 1 else 0.1)
 
     skewed = line.size > _MANY_CELLS and line.sum_of_squares * line.size > _SKEWED * null.whole**2
-    trust = _SKEWED_TRUST if skewed else 1.0
     axis = Axis(null, Line.listed(masses[used], counts[used]), group)
-    yield axis.tails(2.0 * trust)
+    yield axis.tails(third)
     # A change of temperature or of a power law's exponent is a trend in the log of the mass.
     steps = np.arange(0, _MASS_BINS, _MASS_BINS // _TREND_GROUPS)
     stepped = np.add.reduceat(masses, steps)
     centres = np.add.reduceat(masses * _PLACES, steps) / np.maximum(stepped, 1e-300)
-    yield PartitionCheck(2.0 * trust, stepped, np.add.reduceat(counts, steps).astype(float), centres)
+    yield PartitionCheck(third, stepped, np.add.reduceat(counts, steps).astype(float), centres)
 
     def band(period: float, inside: Bools) -> Group:
         ratio = math.exp(period * (top - bottom) / _MASS_BINS)
@@ -65,7 +67,7 @@ def mass_checks(evidence: Evidence) -> Iterator[Check]:
         return Group(text, lambda at: inside[bins[line.runs_at(at)]], 0.6)
 
     if skewed and isinstance(null, Draws):
-        # Logits that were rounded to a few bits leave a saw's teeth along the log of the mass.
+        # Logits that were rounded to a few bits leave a sawtooth along the log of the mass.
         yield SearchCheck(
-            1.5, partial(strongest_wave, null, 1.5, np.arange(_MASS_BINS), masses, counts, band)
+            third, partial(strongest_wave, null, third, np.arange(_MASS_BINS), masses, counts, band)
         )

@@ -6,6 +6,7 @@ import numpy as np
 
 from urnstat import _statistics
 from urnstat._arrays import Floats, Ints
+from urnstat._groups.deviance import binomial_deviance, two_by_two_deviance
 from urnstat._statistics import Statistic
 from urnstat._tails import Cells, hypergeometric, multinomial, single, splits
 from urnstat._tails.mid_tails import hypergeometric_mid_tails
@@ -47,7 +48,7 @@ class Draws:
 
     def deviance(self, counts: Floats, expected: Floats, masses: Floats) -> Floats:
         """The log likelihood ratio of each count against `expected`."""
-        return _entropy(counts, expected) + _entropy(self.samples - counts, self.samples - expected)
+        return binomial_deviance(counts, expected, self.samples)
 
     def cells(self, masses: Floats) -> Cells:
         return multinomial(self.samples, np.ones(len(masses)), masses)
@@ -94,9 +95,7 @@ class Shuffles:
         return single.log_fisher_test(count, self.samples, int(mass), self.whole)
 
     def deviance(self, counts: Floats, expected: Floats, masses: Floats) -> Floats:
-        first = _entropy(counts, expected) + _entropy(self.samples - counts, self.samples - expected)
-        seen, due, second = masses - counts, masses - expected, self.whole - self.samples
-        return first + _entropy(seen, due) + _entropy(second - seen, second - due)
+        return two_by_two_deviance(counts, expected, self.samples, masses, self.whole)
 
     def cells(self, masses: Floats) -> Cells:
         return hypergeometric(self.samples, np.ones(len(masses)), masses)
@@ -112,7 +111,3 @@ def leaning(counts: Floats | Ints, masses: Floats, slopes: Floats) -> Floats:
     """The slopes about their mean, turned so that they rise toward where the counts lean."""
     centred = slopes - slopes @ masses / masses.sum()
     return centred if centred @ counts > 0 else -centred
-
-
-def _entropy(counts: Floats, expected: Floats) -> Floats:
-    return counts * np.log(np.maximum(counts, 1e-9) / np.maximum(expected, 1e-290))

@@ -16,7 +16,6 @@ from urnstat._groups.evidence import Evidence, sums
 from urnstat._groups.groups import Group, GroupCheck, PartitionCheck, SearchCheck
 from urnstat._groups.nulls import Null
 
-_WEIGHT = 2.5
 _LEAST_SPAN, _MOST_SPAN = 32, 2**20
 _LONG = 2**18
 """From this length on, SciPy's faster transform repays its import."""
@@ -39,17 +38,18 @@ _ARCS = np.array(
 _ANGLES = 2 * np.pi * np.arange(_PHASES) / _PHASES
 
 
-def period_checks(evidence: Evidence, outcomes: Outcomes) -> Iterator[SearchCheck]:
+def period_checks(evidence: Evidence, weight: float) -> Iterator[SearchCheck]:
     """For integers whose span is short enough to transform."""
-    if _LEAST_SPAN <= evidence.labelled <= _MOST_SPAN:
+    outcomes = evidence.outcomes
+    if outcomes and outcomes.integers and _LEAST_SPAN <= evidence.labelled <= _MOST_SPAN:
         low, high = (int(value) for value in outcomes.values(np.array([0, evidence.labelled - 1])))
         span = (high - low) // (outcomes.step or 1) + 1
         if span <= _MOST_SPAN and max(-low, high) < 2**53:
-            yield SearchCheck(_WEIGHT, partial(_in_values, evidence, outcomes, low, span))
+            yield SearchCheck(weight, partial(_in_values, evidence, outcomes, low, span, weight))
 
 
 def _in_values(
-    evidence: Evidence, outcomes: Outcomes, low: int, span: int
+    evidence: Evidence, outcomes: Outcomes, low: int, span: int, weight: float
 ) -> list[GroupCheck | PartitionCheck]:
     step, offsets = outcomes.step or 1, np.arange(evidence.labelled)
     if span > len(offsets):
@@ -58,7 +58,7 @@ def _in_values(
     def band(period: float, inside: Bools) -> Group:
         return Group(f"values in a band that repeats every {step * period:.6g}", inside.__getitem__, 0.6)
 
-    return strongest_wave(evidence.null, _WEIGHT, offsets, *evidence.line.every_cell(), band)
+    return strongest_wave(evidence.null, weight, offsets, *evidence.line.every_cell(), band)
 
 
 def strongest_wave(

@@ -25,8 +25,6 @@ _EVERY_CELL = 1024
 """Up to here the finest level may part every cell. Past it, single cells are left to their own check."""
 _SHORT_NUMBER = 8
 """An end of a range with more characters than this is not worth reading in full."""
-_COARSE_WEIGHT, _POOLED_WEIGHT, _ONLY_HOPE_WEIGHT = 3, 4, 40
-"""For all coarse scores, and more for the pooled one: far more if labels neither repeat nor have an order."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +53,7 @@ class Axis:
         def ends(member: int) -> tuple[int, int]:
             return (0, int(cuts[member + 1])) if head[member] else (int(cuts[member + 1]), line.size)
 
-        return self._family(weight, np.minimum(before, after), seen, shares / (shares.sum() or 1), ends)
+        return self._check(weight, np.minimum(before, after), seen, shares / (shares.sum() or 1), ends)
 
     def levels(self, leaves: int) -> list[tuple[Ints, Floats, Floats]]:
         """Cuts, masses and counts of `leaves` groups of about equal mass, then of half as many, down to 4."""
@@ -79,11 +77,11 @@ class Axis:
         # Round a heavy cell many windows are one and the same. The first takes the weight of them all.
         firsts = np.flatnonzero(np.append(True, (lows[1:] != lows[:-1]) | (highs[1:] != highs[:-1])))
         shares, lows, highs = np.add.reduceat(shares, firsts), lows[firsts], highs[firsts]
-        return self._family(
+        return self._check(
             weight, masses[firsts], counts[firsts], shares, lambda i: (int(lows[i]), int(highs[i]))
         )
 
-    def _family(
+    def _check(
         self,
         weight: float,
         masses: Floats,
@@ -101,7 +99,7 @@ class Axis:
         )
 
     def _sharpen(self, weight: float, low: int, high: int) -> GroupCheck:
-        """The most striking range near this one, as a member of the family of all ranges."""
+        """The most striking range near this one, with the share that it has among all ranges."""
         line = self.line
         occupied, ends = line.cuts(line.positions), line.cuts([low, high])
         stride = len(occupied) // _MOST_SEARCHED + 1
@@ -133,10 +131,14 @@ class Axis:
         return int(options[near[np.argmax(strengths)]])
 
 
-def order_checks(evidence: Evidence, outcomes: Outcomes, sparse: bool) -> Iterator[Check]:
-    """Ranges of values, or of labels in sorted order."""
-    null, line = evidence.null, evidence.line
-    if line.size <= FEW_LABELS and not outcomes.ordered:
+def range_checks(evidence: Evidence, weight: float) -> Iterator[Check]:
+    """Ranges of values, or of labels in sorted order.
+
+    A quarter of the weight each goes to the tails, the windows, all partitions, and the one partition that a
+    chi-squared test would pool sparse cells into.
+    """
+    null, line, outcomes = evidence.null, evidence.line, evidence.outcomes
+    if outcomes is None or (line.size <= FEW_LABELS and not outcomes.ordered):
         return
 
     def group(low: int, high: int) -> Group:
@@ -148,19 +150,18 @@ def order_checks(evidence: Evidence, outcomes: Outcomes, sparse: bool) -> Iterat
             text, lambda at: (at >= low) & (at < high), 1.0 if outcomes.ordered else 0.5, (low, high - 1)
         )
 
-    axis, trust = Axis(null, line, group), 1.0 if outcomes.ordered else 0.5
+    axis, quarter = Axis(null, line, group), weight / 4
     fewest = null.samples * (1 - null.sampling_fraction)
     most = _MOST_LEAVES if line.size < MACHINE_CUTS else _MOST_WINDOWS
     leaves = min(2 * fewest, max(line.size / 2, min(line.size, _EVERY_CELL)), most)
     levels = axis.levels(2 ** int(math.log2(max(leaves, 4))))
-    yield axis.tails(2 * trust)
-    yield axis.windows(2 * trust, levels)
+    yield axis.tails(quarter)
+    yield axis.windows(quarter, levels)
     scales = [level for level in levels if 8 <= len(level[1]) <= line.size / 2]
     for _, masses, counts in scales:
-        # On sparse cells, groups that hold a few samples each are what the usual test would pool.
-        pooled = 2 <= fewest / len(masses) < 4
-        extra = pooled * (_ONLY_HOPE_WEIGHT if sparse and not outcomes.ordered else _POOLED_WEIGHT)
-        yield PartitionCheck(_COARSE_WEIGHT / len(scales) + extra, masses, counts)
+        # Each level has half the ranges of the last, so one at most expects from 2 to 4 samples in each.
+        pooled = quarter if 2 <= fewest / len(masses) < 4 else 0.0
+        yield PartitionCheck(quarter / len(scales) + pooled, masses, counts)
 
 
 def _range_words(outcomes: Outcomes, first: int, last: int, cells: int) -> str:

@@ -1,7 +1,7 @@
 """A check for a fault in a small, scattered part of the outcomes: too many for one, too few for all at once.
 
 Each cell is faulty with a small chance, and then has its odds multiplied. The product of the cells'
-likelihood ratios has a mean of at most 1 under the null hypothesis, so one over it is a p-value.
+likelihood ratios has a mean of at most 1 under the null hypothesis, so it is an e-value.
 """
 
 import math
@@ -15,7 +15,6 @@ from urnstat._groups.evidence import Evidence
 from urnstat._groups.groups import RatioCheck
 from urnstat._sources.integers import count_integers
 
-_WEIGHT = 2.0
 _FEWEST_CELLS = 256
 _LEAST_EXPECTED, _MOST_EXPECTED = 0.01, 1000
 """A fault in emptier cells shows as plain repeats. Fuller ones are found one at a time."""
@@ -30,7 +29,7 @@ _LARGEST_LOG, _LARGEST_LOG_ODDS = 500, 20
 _ROUNDING = 1e-6
 
 
-def scattered_checks(evidence: Evidence) -> Iterator[RatioCheck]:
+def scattered_checks(evidence: Evidence, weight: float) -> Iterator[RatioCheck]:
     line = evidence.line
     if line.size <= _FEWEST_CELLS:
         return
@@ -40,7 +39,7 @@ def scattered_checks(evidence: Evidence) -> Iterator[RatioCheck]:
         runs &= expected > np.partition(expected[runs], surplus)[surplus]
     if line.copies[runs].sum() > _FEWEST_CELLS:
         log_pvalue = partial(_log_pvalue, evidence, runs)
-        yield RatioCheck(_WEIGHT, "scattered outcomes", "a likelihood ratio", log_pvalue)
+        yield RatioCheck(weight, "scattered outcomes", "a likelihood ratio", log_pvalue)
 
 
 def _log_pvalue(evidence: Evidence, runs: Bools) -> float:
@@ -53,10 +52,10 @@ def log_ratio(evidence: Evidence, runs: Bools) -> float:
     masses, counts, copies = _kinds(evidence, runs)
     shifts = _SHIFTS / np.sqrt(masses * null.variance_per_mass)
     if null.two_samples:
-        trials, chances = masses, null.sampling_fraction + 0 * masses
+        trials, chances = masses, np.full_like(masses, null.sampling_fraction)
         log_odds = np.clip(shifts, -_LARGEST_LOG_ODDS, _LARGEST_LOG_ODDS)
     else:
-        trials, chances = null.samples + 0 * masses, masses
+        trials, chances = np.full_like(masses, null.samples), masses
         log_odds = np.where(shifts > 0, np.log1p(np.abs(shifts)), shifts)
     log_ratios = log_odds * counts - trials * np.log1p(chances * np.expm1(log_odds))
     gains = np.expm1(np.minimum(log_ratios, _LARGEST_LOG))
@@ -82,6 +81,6 @@ def _kinds(evidence: Evidence, runs: Bools) -> tuple[Floats, Floats, Floats]:
     empty = chosen[vacant > 0]
     return (
         line.masses[np.append(held, empty)],
-        np.append(line.counts[inside], 0.0 * empty),
+        np.append(line.counts[inside], np.zeros(len(empty))),
         np.append(np.ones(len(held)), vacant[vacant > 0]),
     )

@@ -13,8 +13,8 @@ from urnstat._arrays import Floats
 from urnstat._groups.evidence import Evidence
 from urnstat._groups.groups import Check, GroupCheck
 from urnstat._groups.nulls import Draws, Null
-from urnstat._groups.parts import shuffled_items
 from urnstat._groups.ranges import FEW_LABELS
+from urnstat._groups.shuffles import shuffled_items
 
 WELL_FILLED = 100
 """From this variance of a count on, the closed form costs under 5% of the samples, at any level."""

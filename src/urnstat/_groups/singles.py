@@ -1,35 +1,56 @@
 """Checks on single outcomes."""
 
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 
 from urnstat._arrays import Floats, Ints
+from urnstat._groups.e_values import share_of_one
 from urnstat._groups.evidence import Evidence, Line
-from urnstat._groups.groups import Group, GroupCheck
+from urnstat._groups.groups import Group, GroupCheck, PartitionCheck
 from urnstat._groups.nulls import Draws, Shuffles
 from urnstat._report import words
 
 _FEW_FOR_ENDS = 16
-"""Up to so many outcomes, those at the ends get enough weight without a family of their own."""
+"""Up to so many outcomes, those at the ends get enough weight without a check of their own."""
 _MANY_CELLS, _DEVIATIONS = 1000, 3
 """Among so many cells, none within so many standard deviations of its mean can stand out."""
-_TELLING_VACANCY = 2
+_LEAST_EXPECTED = 2
 """An empty cell that expects no more than this is no evidence."""
 
 
-def single_checks(evidence: Evidence) -> Iterator[GroupCheck]:
-    """Every outcome, and again, with more weight, those at the ends and the missing values."""
-    null, line, outcomes = evidence.null, evidence.line, evidence.outcomes
-    yield _against_reference(evidence) if isinstance(null, Draws) else _against_pool(evidence, null)
-    if outcomes and line.size > _FEW_FOR_ENDS:
-        ends = sorted({0, evidence.labelled - 1, line.size - 1})
-        masses, counts = np.array([line.cell(end) for end in ends]).T
-        weight = 0.7 if outcomes.ordered else 0.2
-        yield GroupCheck(weight, masses, counts, 1 / len(ends), lambda i: single_outcome(evidence, ends[i]))
+def single_checks(evidence: Evidence, weight: float) -> Iterator[GroupCheck | PartitionCheck]:
+    """Every outcome. A quarter of the weight is for the first, the last and the missing value."""
+    null, line = evidence.null, evidence.line
+    if evidence.growing:
+        yield from _among_unseen(evidence, weight)
+        return
+    if isinstance(null, Draws):
+        yield _against_reference(evidence, weight * 3 / 4)
+    else:
+        yield _against_pool(evidence, null, weight * 3 / 4)
+    if evidence.outcomes and line.size > _FEW_FOR_ENDS:
+        yield _at(evidence, sorted({0, evidence.labelled - 1, line.size - 1}), weight / 4)
 
 
-def _against_reference(evidence: Evidence) -> GroupCheck:
+def _at(evidence: Evidence, positions: list[int], weight: float) -> GroupCheck:
+    masses, counts = np.array([evidence.line.cell(position) for position in positions], dtype=float).T
+    share = 1 / len(positions)
+    return GroupCheck(weight, masses, counts, share, lambda i: single_outcome(evidence, positions[i]))
+
+
+def _among_unseen(evidence: Evidence, weight: float) -> Iterator[GroupCheck | PartitionCheck]:
+    """Each outcome against the rest, all at once, and the missing value, which can be named in advance."""
+    line = evidence.line
+    counts, group = line.counts.astype(float), partial(single_outcome, evidence)
+    yield GroupCheck(0.55 * weight, line.masses, counts, share_of_one(line.size), group)
+    yield PartitionCheck(0.4 * weight, line.masses, counts)
+    if evidence.labelled < line.size:
+        yield _at(evidence, [line.size - 1], 0.05 * weight)
+
+
+def _against_reference(evidence: Evidence, weight: float) -> GroupCheck:
     """Half of the weight goes to all cells alike, and half by probability."""
     line = evidence.line
     means = evidence.expected(line.masses)
@@ -44,9 +65,9 @@ def _against_reference(evidence: Evidence) -> GroupCheck:
         variances = due * (1 - due / evidence.null.samples)
         seen = np.flatnonzero(np.square(line.counts - due) > _DEVIATIONS**2 * variances)
     occupied = np.bincount(line.runs, minlength=len(means)) if len(means) > 1 else len(line.counts)
-    vacant = np.flatnonzero((means > _TELLING_VACANCY) & (occupied < line.copies))
+    vacant = np.flatnonzero((means > _LEAST_EXPECTED) & (occupied < line.copies))
     masses = line.masses[np.concatenate([line.runs[seen], vacant])]
-    counts = np.append(line.counts[seen], 0 * vacant).astype(float)
+    counts = np.append(line.counts[seen], np.zeros(len(vacant))).astype(float)
 
     def group(member: int) -> Group:
         if member < len(seen):
@@ -56,7 +77,7 @@ def _against_reference(evidence: Evidence) -> GroupCheck:
             return single_outcome(evidence, position)
         return Group("an outcome that never came", lambda at: at == position, span=(position, position))
 
-    return GroupCheck(3.0, masses, counts, (masses + 1 / line.size) / 2, group)
+    return GroupCheck(weight, masses, counts, (masses + 1 / line.size) / 2, group)
 
 
 def _first_vacant(line: Line, run: int) -> int:
@@ -65,18 +86,21 @@ def _first_vacant(line: Line, run: int) -> int:
     return start + int(np.sum(taken == np.arange(len(taken))))
 
 
-def _against_pool(evidence: Evidence, null: Shuffles) -> GroupCheck:
+def _against_pool(evidence: Evidence, null: Shuffles, weight: float) -> GroupCheck:
     """Outcomes too rare ever to be significant get no weight. Each octave of pooled counts gets the same."""
     line = evidence.line
-    kept = np.flatnonzero(
-        line.masses >= np.log(0.05) / np.log(min(null.sampling_fraction, 1 - null.sampling_fraction))
-    )
+    smaller = min(null.sampling_fraction, 1 - null.sampling_fraction)
+    kept = np.flatnonzero(line.masses >= np.log(0.05) / np.log(smaller))
     masses: Floats = line.masses[kept]
     octaves = np.frexp(masses)[1]
     sizes = np.bincount(octaves)
     shares = 1 / (sizes[octaves] * np.count_nonzero(sizes))
     return GroupCheck(
-        3.0, masses, line.counts[kept].astype(float), shares, lambda i: single_outcome(evidence, int(kept[i]))
+        weight,
+        masses,
+        line.counts[kept].astype(float),
+        shares,
+        lambda i: single_outcome(evidence, int(kept[i])),
     )
 
 

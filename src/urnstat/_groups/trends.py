@@ -1,6 +1,7 @@
 """Checks for smooth changes along ordered outcomes: in location, spread, skew and the weight of the tails."""
 
 import math
+from collections.abc import Iterator
 
 import numpy as np
 from scipy import special
@@ -9,7 +10,6 @@ from urnstat._arrays import Floats, Ints
 from urnstat._groups.evidence import Evidence
 from urnstat._groups.groups import PartitionCheck
 
-_WEIGHTS = (2.0, 0.8, 0.3, 0.3)
 _FRACTIONS = special.ndtr(np.concatenate([[-np.inf], np.linspace(-2.7, 2.7, 19), [np.inf]]))
 """Groups of equal width on a normal scale. They keep 99% of what a shift shows, and 95% of a stretch."""
 _MOST_RANKED = 48
@@ -17,10 +17,24 @@ _MOST_RANKED = 48
 _RANK_FRACTIONS = np.linspace(0, 1, 17)
 
 
-def trend_checks(evidence: Evidence, *, ranks: bool) -> list[PartitionCheck]:
-    """Neyman's smooth tests: the first four Hermite polynomials in the outcomes' normal scores.
+def trend_checks(evidence: Evidence, weight: float) -> Iterator[PartitionCheck]:
+    """Location has half of the weight, spread a quarter, and the skew and the tails an eighth each."""
+    if evidence.outcomes and evidence.outcomes.ordered:
+        masses, counts, slopes = _trends(evidence, ranks=False)
+        for share, row in zip((1 / 2, 1 / 4, 1 / 8, 1 / 8), slopes, strict=True):
+            yield PartitionCheck(weight * share, masses, counts, row)
 
-    With `ranks` the first is the sum of ranks, as in Wilcoxon's and Mann and Whitney's test.
+
+def shift_check(evidence: Evidence, *, ranks: bool) -> PartitionCheck:
+    """The trend in location alone. With `ranks`, it is Wilcoxon's and Mann and Whitney's test."""
+    masses, counts, slopes = _trends(evidence, ranks=ranks)
+    return PartitionCheck(1.0, masses, counts, slopes[0])
+
+
+def _trends(evidence: Evidence, *, ranks: bool) -> tuple[Floats, Floats, Floats]:
+    """The masses and counts of some ranges, and four rows of slopes along them.
+
+    These are Neyman's smooth tests: the first four Hermite polynomials in the outcomes' normal scores.
     """
     line = evidence.line
     counts: Floats | Ints
@@ -34,10 +48,9 @@ def trend_checks(evidence: Evidence, *, ranks: bool) -> list[PartitionCheck]:
     ends = np.cumsum(masses)
     # The mean of a polynomial over a slice of the normal law comes from the one before it, at the two edges.
     z = special.ndtri(np.clip(ends[:-1] / ends[-1], 1e-9, 1 - 1e-9))
-    edges = np.zeros((len(_WEIGHTS), len(masses) + 1))
-    edges[:, 1:-1] = np.array([z * 0 + 1, z, z * z - 1, z * (z * z - 3)]) * np.exp(-z * z / 2)
+    edges = np.zeros((4, len(masses) + 1))
+    edges[:, 1:-1] = np.array([np.ones_like(z), z, z * z - 1, z * (z * z - 3)]) * np.exp(-z * z / 2)
     slopes = (edges[:, :-1] - edges[:, 1:]) / (np.maximum(masses / ends[-1], 1e-9) * math.sqrt(2 * math.pi))
     if ranks:
         slopes[0] = 2 * ends - masses
-    seen = counts.astype(float)
-    return [PartitionCheck(weight, masses, seen, row) for weight, row in zip(_WEIGHTS, slopes, strict=True)]
+    return masses, counts.astype(float), slopes

@@ -24,7 +24,7 @@ from urnstat._groups.groups import (
     strongest,
 )
 from urnstat._groups.nulls import Draws, Null
-from urnstat._groups.trends import trend_checks
+from urnstat._groups.trends import shift_check
 from urnstat._hypothesis_tests import routes
 from urnstat._results.combining import Part, ScreenedPart, adjusted, check_total, combine, log_weights
 from urnstat._tails import Bracket
@@ -98,7 +98,7 @@ def _omnibus_part(
 
 def _shift_tail(evidence: Evidence, weight: float, enough: float) -> Bracket | None:
     """In a small sample, this is Wilcoxon's and Mann and Whitney's test."""
-    shift = trend_checks(evidence, ranks=shares.is_small(evidence))[0]
+    shift = shift_check(evidence, ranks=shares.is_small(evidence))
     return best_partition(evidence.null, [shift], shift.weight, enough, worth=_WORTH_A_PARTITION * weight)
 
 

@@ -1,7 +1,8 @@
-"""What one look gives, for one sample or two: from the terms of an average to findings and a `Result`."""
+"""What one look gives, for one sample or two: an e-value, and findings from its terms."""
 
 import math
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,18 +10,19 @@ import numpy as np
 
 from urnstat._arrays import Floats, Ints
 from urnstat._errors import InputError, option
-from urnstat._groups.e_values import ROUNDING, Term, group_terms, log_total
+from urnstat._groups.e_values import ROUNDING, Term, group_terms
 from urnstat._groups.evidence import Evidence
 from urnstat._groups.groups import GroupCheck, PartitionCheck, screens
 from urnstat._groups.nulls import Null
 from urnstat._hypothesis_tests import findings
+from urnstat._results.combining import EValuePart, combine_e_values, in_proportion
 from urnstat._results.finding import LOG_LEVEL
 
-_MOST_JOINTS = 4
+_MOST_PARTITIONS = 4
 _FEW_PAIRS = 64
 _MOST_MERGED = 2**10
 MOST_BOUNDED = 32
-"""Of each family, only this many groups get a bound on their gap."""
+"""Of each check, only this many groups get a bound on their gap."""
 
 
 def check_options(statistic: str, epsilon: float | None = None) -> None:
@@ -46,57 +48,64 @@ class AnytimeLook(ABC):
         """How many there are in all."""
 
     @abstractmethod
-    def families(self) -> list[GroupCheck]:
-        """The groups. Each family's weight is its part of the whole average."""
+    def checks(self) -> list[GroupCheck | PartitionCheck]:
+        """Each with its weight in the whole e-value."""
 
     @abstractmethod
-    def parts(self) -> tuple[list[GroupCheck], list[float]]:
-        """The families that count toward the p-value, and its other terms, each times its weight."""
+    def parts(self) -> list[EValuePart]:
+        """The terms of the e-value that are worth computing."""
 
     @abstractmethod
-    def log_e_values(self, family: GroupCheck, members: Ints) -> Floats:
-        """The averages of some of a family's groups."""
+    def log_e_values(self, check: GroupCheck, members: Ints) -> Floats:
+        """Of some of a check's groups."""
 
     @abstractmethod
     def distance(self, error: float) -> tuple[float, float]:
         """Bounds on total variation. With chance `error` at most, they miss it at some look."""
 
-    def _terms(self, families: list[GroupCheck]) -> list[Term]:
-        return group_terms(self.evidence.null, families, self.log_e_values)
+    def group_checks(self) -> list[GroupCheck]:
+        return [check for check in self.checks() if isinstance(check, GroupCheck)]
+
+    def terms(self, checks: Sequence[GroupCheck | PartitionCheck]) -> list[Term]:
+        """Of the groups in these checks that look furthest off."""
+        groups = [check for check in checks if isinstance(check, GroupCheck)]
+        return group_terms(self.evidence.null, groups, self.log_e_values)
 
     @cached_property
     def log_e_value(self) -> float:
-        """A lower bound on the whole average."""
-        families, others = self.parts()
-        terms = np.array([*others, *(term.log_value for term in self._terms(families))])
-        return float(log_total(terms)) - ROUNDING * self.samples
+        return combine_e_values(self.parts()) - ROUNDING * self.samples
 
     @property
     def log_pvalue(self) -> float:
         return min(-self.log_e_value, 0.0)
 
     def leads(self) -> list[findings.Lead]:
-        """The findings, from an average in which the groups share all the weight."""
+        """The findings. The groups share all the weight, but no p-value is put below the test's own."""
         if self.log_pvalue > LOG_LEVEL or self.evidence.line.size < 2:
             return []
-        families = self.families()
-        total = sum(family.weight for family in families)
+        checks = self.group_checks()
+        weights = in_proportion([check.weight for check in checks])
+        checks = [replace(check, weight=weight) for check, weight in zip(checks, weights, strict=True)]
+        # With two outcomes, the whole test is about either one.
+        alone = self.evidence.line.size == 2 and self.log_pvalue > -math.inf
         leads = []
-        for term in self._terms([replace(family, weight=family.weight / total) for family in families]):
-            # With two outcomes, the whole test is about either one.
-            alone = self.evidence.line.size == 2 and self.log_pvalue > -math.inf
-            log_pvalue = self.log_pvalue if alone else max(-term.log_value, self.log_pvalue)
+        for part, check, member in self.terms(checks):
+            log_pvalue = self.log_pvalue if alone else max(-part.log_weighted, self.log_pvalue)
             if log_pvalue <= LOG_LEVEL:
-                family, member = term.family, term.member
-                count, mass = int(family.counts[member]), float(family.masses[member])
-                leads.append(findings.Lead(family.group(member), count, mass, log_pvalue, term.log_weight))
+                count, mass = int(check.counts[member]), float(check.masses[member])
+                leads.append(
+                    findings.Lead(check.group(member), count, mass, log_pvalue, math.log(part.weight))
+                )
         return findings.explain(self.evidence, leads) if leads else []
 
 
-def promising(null: Null, joints: list[PartitionCheck]) -> list[PartitionCheck]:
-    """The few partitions whose averages look largest."""
-    guesses = screens(null, joints) - np.log([joint.weight for joint in joints]) if joints else np.zeros(0)
-    return [joints[index] for index in np.argsort(guesses)[:_MOST_JOINTS]]
+def promising(null: Null, checks: Sequence[GroupCheck | PartitionCheck]) -> list[PartitionCheck]:
+    """The few partitions whose weighted e-values look largest."""
+    partitions = [check for check in checks if isinstance(check, PartitionCheck)]
+    if len(partitions) <= _MOST_PARTITIONS:
+        return partitions
+    guesses = screens(null, partitions) - np.log([partition.weight for partition in partitions])
+    return [partitions[index] for index in np.argsort(guesses)[:_MOST_PARTITIONS]]
 
 
 def distinct_pairs(first: Floats | Ints, second: Floats | Ints) -> tuple[Floats, Floats, Floats]:

@@ -11,6 +11,8 @@ from urnstat._data import Aligned, Placement
 from urnstat._intervals import ratios
 from urnstat._intervals.confidence_sequences import least, most
 from urnstat._intervals.inequalities import SPLITS
+from urnstat._intervals.proportional import raised_lower_bounds
+from urnstat._results.combining import divide
 from urnstat._results.ratios import Ratios
 
 
@@ -27,13 +29,17 @@ def between_samples(aligned: Aligned) -> Ratios:
 
 def _sample_ends(a: int, b: int, first: Floats, second: Floats, error: float) -> tuple[Floats, Floats]:
     """Each outcome may err in proportion to its own probability, for which the last lower bound stands in."""
-    masses = np.where(np.maximum(first, second) > 1, error / 20 / float(max(a, b)) ** 3, 0.0)
-    for _ in range(3):
-        errors = error / 10 * masses
-        masses = np.maximum(masses, (least(first, a, errors) + least(second, b, errors)) / 2)
+    for_repeats, for_masses, for_ratios = divide(error, [0.1, 0.2, 0.7])
+
+    def least_masses(masses: Floats) -> Floats:
+        errors = for_masses / 2 * masses
+        return (least(first, a, errors) + least(second, b, errors)) / 2
+
+    from_repeats = np.where(np.maximum(first, second) > 1, for_repeats / 2 / float(max(a, b)) ** 3, 0.0)
+    masses = raised_lower_bounds(from_repeats, least_masses)
     # However the two samples share an outcome's error, one of these pairs of bounds holds.
-    levels = (0.35 * error * masses / 4) ** (np.arange(1, SPLITS + 1)[:, None] / SPLITS)
+    errors = (for_ratios / 2 * masses / 4) ** (np.arange(1, SPLITS + 1)[:, None] / SPLITS)
     with np.errstate(divide="ignore", over="ignore"):
-        lows = least(second, b, levels) / most(first, a, levels[::-1])
-        highs = most(second, b, levels) / least(first, a, levels[::-1])
+        lows = least(second, b, errors) / most(first, a, errors[::-1])
+        highs = most(second, b, errors) / least(first, a, errors[::-1])
     return np.where(masses > 0, lows.min(axis=0), 0.0), np.where(masses > 0, highs.max(axis=0), math.inf)

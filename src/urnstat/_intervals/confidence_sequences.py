@@ -1,6 +1,6 @@
 """Confidence sequences: bounds that, with chance `error` at most, fail at some look.
 
-Each one is the value past which a single term of an average would exceed 1 / `error`.
+Each one is the value past which a single term of an e-value would exceed 1 / `error`.
 """
 
 import math
@@ -13,6 +13,7 @@ from urnstat._arrays import Floats, Ints
 from urnstat._groups.bets import Balance
 from urnstat._groups.e_values import LOG_SIZE_WEIGHTS, ROUNDING, SIZES, plateau
 from urnstat._intervals.intervals import kuiper_radius
+from urnstat._results.combining import divide
 
 _BLOCK = 2**11
 """So many counts at a time, against all tilts, stay in the cache."""
@@ -25,8 +26,8 @@ _LOG_EPOCH_WEIGHTS = plateau(np.log(_EPOCHS), math.log(2e4), 5.0)
 def least(counts: Floats | Ints, samples: int, errors: Floats | float) -> Floats:
     """Lower bounds on binomial probabilities."""
 
-    def bound(counts: Floats, depths: Floats) -> Floats:
-        return (np.expm1((counts * SIZES - depths) / samples) / np.expm1(SIZES)).max(axis=1)
+    def bound(counts: Floats, thresholds: Floats) -> Floats:
+        return (np.expm1((counts * SIZES - thresholds) / samples) / np.expm1(SIZES)).max(axis=1)
 
     return np.maximum(_in_blocks(bound, counts, errors, samples), 0) * (1 - 1e-12)
 
@@ -34,8 +35,8 @@ def least(counts: Floats | Ints, samples: int, errors: Floats | float) -> Floats
 def most(counts: Floats | Ints, samples: int, errors: Floats | float) -> Floats:
     """Upper bounds on binomial probabilities."""
 
-    def bound(counts: Floats, depths: Floats) -> Floats:
-        return (np.expm1((-counts * SIZES - depths) / samples) / np.expm1(-SIZES)).min(axis=1)
+    def bound(counts: Floats, thresholds: Floats) -> Floats:
+        return (np.expm1((-counts * SIZES - thresholds) / samples) / np.expm1(-SIZES)).min(axis=1)
 
     return np.minimum(_in_blocks(bound, counts, errors, samples) * (1 + 1e-12), 1)
 
@@ -43,10 +44,10 @@ def most(counts: Floats | Ints, samples: int, errors: Floats | float) -> Floats:
 def _in_blocks(
     bound: Callable[[Floats, Floats], Floats], counts: Floats | Ints, errors: Floats | float, samples: int
 ) -> Floats:
-    counts, depths = np.broadcast_arrays(counts, ROUNDING * samples - np.log(np.maximum(errors, 1e-320)))
-    shape, counts, depths = counts.shape, counts.reshape(-1, 1), depths.reshape(-1, 1)
+    counts, thresholds = np.broadcast_arrays(counts, ROUNDING * samples - np.log(np.maximum(errors, 1e-320)))
+    shape, counts, thresholds = counts.shape, counts.reshape(-1, 1), thresholds.reshape(-1, 1)
     blocks = [
-        bound(counts[at : at + _BLOCK].astype(float), depths[at : at + _BLOCK] - LOG_SIZE_WEIGHTS)
+        bound(counts[at : at + _BLOCK].astype(float), thresholds[at : at + _BLOCK] - LOG_SIZE_WEIGHTS)
         for at in range(0, len(counts), _BLOCK)
     ]
     return np.concatenate([np.zeros(0), *blocks]).reshape(shape)
@@ -58,7 +59,7 @@ def deviation(balance: Balance, error: float) -> float:
 
 
 def least_distance(gaps: Floats, copies: Floats, balance: Balance, error: float) -> float:
-    """A lower bound on total variation, from an average over all sets of outcomes.
+    """A lower bound on total variation, from a mixture over all sets of outcomes.
 
     `copies` outcomes have each gap between their two frequencies, or between frequency and reference.
     """
@@ -73,8 +74,9 @@ def least_distance(gaps: Floats, copies: Floats, balance: Balance, error: float)
 
 def interval_ends(gap: float, balance: Balance, sizes: tuple[int, ...], error: float) -> tuple[float, float]:
     """Bounds on the distance on intervals, given that of one sample from a reference, or between two."""
-    radii = sum(_kuiper_radius(size, error / 2 / len(sizes)) for size in sizes)
-    return gap - radii, gap + deviation(balance, error / 2)
+    lower, upper = divide(error, [1 / 2, 1 / 2])
+    radii = sum(_kuiper_radius(size, lower / len(sizes)) for size in sizes)
+    return gap - radii, gap + deviation(balance, upper)
 
 
 def _kuiper_radius(samples: int, error: float) -> float:

@@ -12,25 +12,26 @@ ProbabilityBound = Callable[[Any, int, Floats], Floats]
 """``bound(counts, samples, errors)``: one end of a confidence interval for each probability."""
 
 
-def widest_groups(family: GroupCheck, gaps: Floats, error: float, width: int) -> tuple[Ints, Floats]:
+def widest_groups(check: GroupCheck, gaps: Floats, error: float, width: int) -> tuple[Ints, Floats]:
     """The `width` members with the widest observed gaps, and the part of `error` that each may have."""
+    check.check_shares()
     members = np.argsort(np.abs(gaps))[-width:]
-    return members, error * family.weight * np.exp(log_shares(family)[members])
+    return members, error * check.weight * np.exp(log_shares(check, members))
 
 
 def sure_gap(
-    families: Iterable[GroupCheck],
+    checks: Iterable[GroupCheck],
     samples: int,
     error: float,
     least: ProbabilityBound,
     most: ProbabilityBound,
     width: int,
 ) -> float:
-    """The greatest gap from its mass that some group is sure to have. `error` is for one end of weight 1."""
+    """The greatest gap from its mass that some group is sure to have. `error` is for a weight of 1."""
     best = 0.0
-    for family in families:
-        members, errors = widest_groups(family, family.counts / samples - family.masses, error, width)
-        counts, masses = family.counts[members], family.masses[members]
+    for check in checks:
+        members, errors = widest_groups(check, check.counts / samples - check.masses, error / 2, width)
+        counts, masses = check.counts[members], check.masses[members]
         gaps = np.maximum(least(counts, samples, errors) - masses, masses - most(counts, samples, errors))
         best = max(best, gaps.max(initial=0))
     return float(best)

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from urnstat._arrays import Floats, Ints
+from urnstat._results.combining import divide
 from urnstat._tails.masses import log_mass
 
 SPLITS = 16
@@ -23,13 +24,15 @@ def set_deviation(samples: list[tuple[int, int]], error: float) -> float:
     Each sample is given as its greatest count and its size. If one outcome holds nearly all of it, then every
     set is nearly empty or nearly full, and varies little.
     """
+    # Each of at most two samples bounds its own variance.
+    for_variances, for_deviation = divide(error, [0.05, 0.9])
     variance = 0.0
     for fullest, size in samples:
-        rarer = min(most_probability(np.array(size - fullest), size, error / 40).item(), 0.5)
+        rarer = min(most_probability(np.array(size - fullest), size, for_variances / 2).item(), 0.5)
         variance += rarer * (1 - rarer) / size
-    depth = -math.log(0.9 * error)
+    depth = -math.log(for_deviation)
     bernstein = math.sqrt(2 * variance * depth) + 2 / 3 * depth / min(size for _, size in samples)
-    return min(bernstein, hoeffding(sum(1 / size for _, size in samples), 0.9 * error))
+    return min(bernstein, hoeffding(sum(1 / size for _, size in samples), for_deviation))
 
 
 def binomial_surplus(trials: Ints, means: Floats) -> Floats:
@@ -46,10 +49,10 @@ def least_product(errors: Floats) -> Floats:
 
 def least_probability(counts: Floats | Ints, samples: int, errors: Floats | float) -> Floats:
     """Clopper and Pearson's lower bounds on binomial probabilities."""
-    hits, rest, levels = np.broadcast_arrays(np.maximum(counts, 1), samples - counts + 1, errors)
+    hits, rest, chances = np.broadcast_arrays(np.maximum(counts, 1), samples - counts + 1, errors)
     bounds = np.zeros(hits.shape)
-    usable = (counts > 0) & (levels >= 1e-100)
-    bounds[usable] = _beta_quantiles(hits[usable], rest[usable], levels[usable])
+    usable = (counts > 0) & (chances >= 1e-100)
+    bounds[usable] = _beta_quantiles(hits[usable], rest[usable], chances[usable])
     return bounds
 
 
@@ -58,14 +61,14 @@ def most_probability(counts: Floats | Ints, samples: int, errors: Floats | float
     return 1 - least_probability(samples - counts, samples, errors)
 
 
-def _beta_quantiles(a: Floats, b: Floats, levels: Floats) -> Floats:
+def _beta_quantiles(a: Floats, b: Floats, chances: Floats) -> Floats:
     """Quantiles from just below. SciPy's can be far off when `a` or `b` is 1000, so each one is checked."""
-    low = special.betaincinv(a, b, levels) * (1 - 1e-10)
+    low = special.betaincinv(a, b, chances) * (1 - 1e-10)
     tails = special.betainc(a, b, np.minimum([low, low * (1 + 1e-9)], 1))
-    wrong = np.flatnonzero(~((tails[0] <= levels) & (levels <= tails[1])))
+    wrong = np.flatnonzero(~((tails[0] <= chances) & (chances <= tails[1])))
     if len(wrong):
-        a, b, levels, logs = a[wrong], b[wrong], levels[wrong], np.full(len(wrong), -512.0)
+        a, b, chances, logs = a[wrong], b[wrong], chances[wrong], np.full(len(wrong), -512.0)
         for step in 512 / 2.0 ** np.arange(1, 46):
-            logs += step * (special.betainc(a, b, np.exp(logs + step)) <= levels)
+            logs += step * (special.betainc(a, b, np.exp(logs + step)) <= chances)
         low[wrong] = np.exp(logs) * (1 - 1e-10)
     return low

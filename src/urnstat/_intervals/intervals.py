@@ -12,11 +12,12 @@ from scipy import special
 
 from urnstat._arrays import Ints
 from urnstat._intervals.inequalities import hoeffding
+from urnstat._results.combining import divide
 
-_LEVELS = np.unique(np.geomspace(2, 1e7, 120).astype(np.int64))
+_STEPS = np.unique(np.geomspace(2, 1e7, 120).astype(np.int64))
 """Choices of K in the bound P(Kuiper's statistic > v) <= 2 (K - 1) exp(-2 m v^2 (1 - 1/K)^2)."""
-_LOG_FACTORS = np.log(2.0 * (_LEVELS - 1))
-_KEPT = 1 - 1 / _LEVELS
+_LOG_FACTORS = np.log(2.0 * (_STEPS - 1))
+_KEPT = 1 - 1 / _STEPS
 
 
 def log_kuiper_tail(gap: float, samples: int) -> float:
@@ -48,7 +49,8 @@ def excess(error: float, *sizes: int) -> float:
 
 def ends(gap: float, sizes: tuple[int, ...], error: float) -> tuple[float, float]:
     """Bounds on the true distance, given that of one sample from a reference or of two from each other."""
-    return gap - excess(error / 2, *sizes), gap + shortfall(error / 2, *sizes)
+    lower, upper = divide(error, [1 / 2, 1 / 2])
+    return gap - excess(lower, *sizes), gap + shortfall(upper, *sizes)
 
 
 def gap_between(first: Ints, second: Ints) -> float:

@@ -16,12 +16,13 @@ from urnstat._intervals.inequalities import (
     most_probability,
     set_deviation,
 )
+from urnstat._results.combining import divide
 from urnstat._statistics import one_sample
 
-_FEW_CELLS = 10
+_MOST_FOR_ALL_SETS = 10
 """Up to here every set of cells gets a bound of its own."""
 _MOST_BOUNDED = 8
-"""Of each family, only this many groups get a bound on their gap."""
+"""Of each check, only this many groups get a bound on their gap."""
 _UNLIKELY = 0.01
 """With two cells, the share of the error for each of the three sets, should an impossible outcome be seen."""
 
@@ -30,29 +31,34 @@ def from_reference(evidence: Evidence, error: float) -> tuple[float, float]:
     """Bounds on the distance from the sample's source to the reference."""
     line, m = evidence.line, evidence.null.samples
     impossible = m - int(line.counts.sum())
-    if line.size <= _FEW_CELLS:
+    lower, upper = divide(error, [1 / 2, 1 / 2])
+    if line.size <= _MOST_FOR_ALL_SETS:
         masses, counts = line.every_cell()
         sets = subsets(line.size)[:-1]
         seen, due = sets @ counts + impossible, sets @ masses
-        # With two outcomes, the other one's lower bound can fail only where the upper end does.
-        share = 1 / len(sets) if line.size != 2 else _UNLIKELY if impossible else 1 - 3 * _UNLIKELY
-        low = float(np.max(least_probability(seen, m, error / 2 * share) - due))
-        return low, float(np.max(most_probability(seen, m, error / 2) - due)) + evidence.merged_mass
+        share = 1 / len(sets)
+        if line.size == 2:
+            # The other outcome's lower bound can fail only where the upper end does.
+            share = _UNLIKELY if impossible else 1 - 3 * _UNLIKELY
+        low = float(np.max(least_probability(seen, m, lower * share) - due))
+        return low, float(np.max(most_probability(seen, m, upper) - due)) + evidence.merged_mass
 
     means = m * line.masses
     plug_in = (np.maximum(line.counts - means[line.runs], 0).sum() + impossible) / m
     surplus = (np.maximum(line.counts - np.maximum(means[line.runs], 1), 0).sum() + impossible) / m
+    for_surplus, for_groups, for_impossible = divide(lower, [0.5, 0.4, 0.1])
     low = max(
-        surplus - line.copies @ _null_surplus(means, m) / m - hoeffding(1 / m, error / 4),
-        _from_groups(evidence, error / 5),
-        least_probability(np.array(impossible), m, error / 20).item(),
+        surplus - line.copies @ _null_surplus(means, m) / m - hoeffding(1 / m, for_surplus),
+        _from_groups(evidence, for_groups),
+        least_probability(np.array(impossible), m, for_impossible).item(),
     )
     fullest = [(int(line.counts.max(initial=impossible)), m)]
     # Where the plug-in distance is mostly noise, the omnibus score rules out far more than it does.
-    noisy = line.copies @ np.minimum(means, 0.4 * np.sqrt(means)) / m > 2 * hoeffding(1 / m, error / 4)
-    high = plug_in + set_deviation(fullest, error / 4 if noisy else error / 2)
+    noisy = line.copies @ np.minimum(means, 0.4 * np.sqrt(means)) / m > 2 * hoeffding(1 / m, upper / 2)
+    for_plug_in, for_omnibus = divide(upper, [1 / 2, 1 / 2] if noisy else [1, 0])
+    high = plug_in + set_deviation(fullest, for_plug_in)
     if noisy and not impossible:
-        high = min(high, _from_omnibus(evidence, error / 4))
+        high = min(high, _from_omnibus(evidence, for_omnibus))
         if high <= 0:  # The counts are too even for any distribution, the reference included.
             return low, -math.inf
     return low, high + evidence.merged_mass
@@ -70,13 +76,11 @@ def _null_surplus(means: Floats, samples: int) -> Floats:
 
 def _from_groups(evidence: Evidence, error: float) -> float:
     """The greatest gap that some checked group is sure to have."""
-    families = [
+    checks = [
         check for check in grouping_checks(evidence) if isinstance(check, GroupCheck) and check.power == 1
     ]
-    error /= 2 * sum(family.weight for family in families)
-    return sure_gap(
-        families, evidence.null.samples, error, least_probability, most_probability, _MOST_BOUNDED
-    )
+    error /= sum(check.weight for check in checks)
+    return sure_gap(checks, evidence.null.samples, error, least_probability, most_probability, _MOST_BOUNDED)
 
 
 def _from_omnibus(evidence: Evidence, error: float) -> float:

@@ -13,11 +13,9 @@ from scipy import special
 
 from urnstat._arrays import Floats, Ints
 from urnstat._data import Aligned, Placement
+from urnstat._intervals.group_gaps import ProbabilityBound
 from urnstat._intervals.inequalities import SPLITS, least_probability, least_product, most_probability
 from urnstat._results.ratios import Ratios, quotient
-
-ProbabilityBound = Callable[[Floats, int, Floats], Floats]
-"""From counts, the number of samples and each chance of error, to one end of binomial probabilities."""
 
 _MOST_UNSEEN = 10**5
 """A reference with more outcomes than this has ratios only for those that were seen."""
@@ -91,9 +89,9 @@ def _sample_ends(
 ) -> tuple[Floats, Floats]:
     """However the two samples share an outcome's error, one of these pairs of bounds holds."""
     products = least_product(error / 2 * _shares(first + second, a + b, seen, error))
-    levels = products ** (np.arange(1, SPLITS + 1)[:, None] / SPLITS)
-    lows = quotient(least_probability(second, b, levels), most_probability(first, a, levels[::-1]))
-    highs = quotient(most_probability(second, b, levels), least_probability(first, a, levels[::-1]))
+    errors = products ** (np.arange(1, SPLITS + 1)[:, None] / SPLITS)
+    lows = quotient(least_probability(second, b, errors), most_probability(first, a, errors[::-1]))
+    highs = quotient(most_probability(second, b, errors), least_probability(first, a, errors[::-1]))
     return lows.min(axis=0), highs.max(axis=0)
 
 
@@ -107,8 +105,5 @@ def _shares(pooled: Floats, samples: int, seen: int, error: float) -> Floats:
     log_means = (special.gammaln(k - 1) - math.log(samples) - depth) / (k - 1)
     least_means = np.where(pooled > 1, np.exp(log_means), 0)
     expected_once = (math.sqrt(depth / 2) + math.sqrt(seen + depth / 2)) ** 2 / -math.expm1(-1)
-    return (
-        0.4 / seen * (least_means >= math.log(samples) + depth)
-        + 0.2 / expected_once * (least_means >= 1)
-        + 0.19 * least_means / samples
-    )
+    common = np.where(least_means >= math.log(samples) + depth, 0.4 / seen, 0)
+    return common + np.where(least_means >= 1, 0.2 / expected_once, 0) + 0.19 * least_means / samples

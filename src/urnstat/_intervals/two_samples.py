@@ -14,7 +14,9 @@ from urnstat._intervals.inequalities import (
     most_probability,
     set_deviation,
 )
+from urnstat._intervals.proportional import raised_lower_bounds
 from urnstat._intervals.sparse import FEWEST_SAMPLES, sparse_upper_end
+from urnstat._results.combining import divide
 
 _MOST_COMPARED = 256
 """The outcomes with the widest gaps, which each get a bound of their own."""
@@ -28,37 +30,40 @@ _FILLED = math.sqrt(2) * (1 + _EXTRA_SLOPE) / _LEAST_GAIN
 
 def between_samples(first: Ints, second: Ints, error: float) -> tuple[float, float]:
     """Both ends, from counts in the labels' order."""
-    return _lower_end(first, second, error / 2), _upper_end(first, second, error / 2)
+    lower, upper = divide(error, [1 / 2, 1 / 2])
+    return _lower_end(first, second, lower), _upper_end(first, second, upper)
 
 
 def _lower_end(first: Ints, second: Ints, error: float) -> float:
     """The best of three bounds, which share the chance of error."""
     a, b = int(first.sum()), int(second.sum())
     gaps = first / a - second / b
+    for_all, for_ranges, for_outcomes = divide(error, [1 / 3] * 3)
 
     pooled, copies = np.unique(first + second, return_counts=True)
     noise = copies @ binomial_surplus(pooled, pooled * (a / (a + b))) * (1 / a + 1 / b)
     noise += math.sqrt(1 / a + 1 / b) / 4
     squares = sum(size * (1 / size + 1 / (a + b)) ** 2 for size in (a, b))
-    from_all = np.abs(gaps).sum() / 2 - noise - hoeffding(squares, error / 3)
+    from_all = np.abs(gaps).sum() / 2 - noise - hoeffding(squares, for_all)
 
     drift = np.cumsum(gaps)
     band = min(
-        hoeffding(1 / a, error / 12) + hoeffding(1 / b, error / 12),
-        hoeffding(1 / a + 1 / b, least_product(np.array(error / 7)).item()),
+        hoeffding(1 / a, for_ranges / 4) + hoeffding(1 / b, for_ranges / 4),
+        hoeffding(1 / a + 1 / b, least_product(np.array(for_ranges * 3 / 7)).item()),
     )
     from_ranges = max(np.abs(drift).max() - band, np.ptp(drift) - 2 * band)
 
     strongest = np.argsort(np.abs(gaps))[-_MOST_COMPARED:]
-    return max(from_all, from_ranges, _from_outcomes(first[strongest], a, second[strongest], b, error / 3))
+    return max(from_all, from_ranges, _from_outcomes(first[strongest], a, second[strongest], b, for_outcomes))
 
 
 def _upper_end(first: Ints, second: Ints, error: float) -> float:
     """The best of several bounds, which share the chance of error."""
-    bounds = [(_above_plug_in, 0.6), (_without_noise, 0.4)]
+    shares = {_above_plug_in: 0.6, _without_noise: 0.4}
     if min(first.sum(), second.sum()) >= FEWEST_SAMPLES:
-        bounds = [(_above_plug_in, 0.3), (_without_noise, 0.35), (sparse_upper_end, 0.35)]
-    return min(bound(first, second, share * error) for bound, share in bounds)
+        shares = {_above_plug_in: 0.3, _without_noise: 0.35, sparse_upper_end: 0.35}
+    errors = divide(error, list(shares.values()))
+    return min(bound(first, second, own) for bound, own in zip(shares, errors, strict=True))
 
 
 def _above_plug_in(first: Ints, second: Ints, error: float) -> float:
@@ -75,9 +80,10 @@ def _without_noise(first: Ints, second: Ints, error: float) -> float:
     """
     a, b = int(first.sum()), int(second.sum())
     gaps = np.abs(first / a - second / b)
-    most, gain = _deviations(first, second, error / 16)
+    for_deviations, for_sum = divide(error, [1 / 16, 15 / 16])
+    most, gain = _deviations(first, second, for_deviations)
     scores = gaps + _EXTRA_SLOPE * np.minimum(gaps, _CLIP * most)
-    return (float(scores.sum()) - gain) / 2 + (1 + _EXTRA_SLOPE) * hoeffding(1 / a + 1 / b, error * 15 / 16)
+    return (float(scores.sum()) - gain) / 2 + (1 + _EXTRA_SLOPE) * hoeffding(1 / a + 1 / b, for_sum)
 
 
 def _deviations(first: Ints, second: Ints, error: float) -> tuple[Floats, float]:
@@ -116,20 +122,20 @@ def _from_outcomes(first: Ints, a: int, second: Ints, b: int, error: float) -> f
     def least_tails(masses: Floats) -> Floats:
         return error / 4 * masses if splits == 1 else least_product(error / 2 * masses)
 
-    for _ in range(3):
-        levels = least_tails(masses)
-        masses = np.maximum(
-            masses, (least_probability(first, a, levels) + least_probability(second, b, levels)) / 2
-        )
+    def least_masses(masses: Floats) -> Floats:
+        errors = least_tails(masses)
+        return (least_probability(first, a, errors) + least_probability(second, b, errors)) / 2
+
+    masses = raised_lower_bounds(masses, least_masses)
     # However the two samples share the error, one of these pairs of bounds holds.
-    levels = least_tails(masses) ** (np.arange(1, splits + 1)[:, None] / splits)
+    errors = least_tails(masses) ** (np.arange(1, splits + 1)[:, None] / splits)
     sums = []
     for side, (more, m), (fewer, n) in (
         (gaps > 0, (first, a), (second, b)),
         (gaps < 0, (second, b), (first, a)),
     ):
-        sure = least_probability(more[side], m, levels[:, side]) - most_probability(
-            fewer[side], n, levels[::-1, side]
+        sure = least_probability(more[side], m, errors[:, side]) - most_probability(
+            fewer[side], n, errors[::-1, side]
         )
         sums.append(float(np.maximum(sure.min(axis=0), 0).sum()))
     return max(sums)

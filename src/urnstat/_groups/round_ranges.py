@@ -1,4 +1,7 @@
-"""Ranges of numbers and times for two growing samples: between multiples of powers of 2, and round cuts."""
+"""Ranges of numbers and times whose ends are fixed in advance: round decimals, and multiples of powers of 2.
+
+Two growing samples need them, since ranges of equal pooled count would move from look to look.
+"""
 
 import math
 from collections.abc import Iterator
@@ -12,15 +15,19 @@ import numpy as np
 from urnstat._arrays import Floats, Ints
 from urnstat._data.outcomes import Listed
 from urnstat._groups.e_values import plateau
-from urnstat._groups.evidence import Line
-from urnstat._groups.groups import Group, GroupCheck
+from urnstat._groups.evidence import Evidence, Line
+from urnstat._groups.groups import Group, GroupCheck, PartitionCheck
+from urnstat._groups.shares import FEW_CELLS
+from urnstat._groups.windows import window_checks
 from urnstat._labels.duplicates import firsts
 from urnstat._labels.times import Precise
 from urnstat._report import words
 
 _POWERS = np.arange(-1000, 1000)
 _LOG_WIDTH_WEIGHTS = plateau(_POWERS.astype(float), 4, 11)
-_MOST_WIDTHS = 16
+_MOST_WIDTHS = 24
+_FURTHEST_WINDOW = 2.0**52
+"""Windows beyond this are one with it, so that their numbers are exact as floats."""
 _DECADES = np.arange(-280, 280)
 _LOG_DECADE_WEIGHTS = plateau(_DECADES.astype(float), 0.5, 2.5)
 _DIGITS = np.arange(1, 14)
@@ -30,7 +37,17 @@ _SIGN_WEIGHTS = np.array([0.2, 0.1, 0.7])
 _SMALL = np.append(2 ** -np.arange(20, 5, -0.5), np.arange(1, 16) / 32)
 _ORIGIN = date(2025, 1, 1)
 """Times near this need few digits."""
-_LEVELS = np.concatenate([_SMALL, [0.5], 1 - _SMALL])
+_FRACTIONS = np.concatenate([_SMALL, [0.5], 1 - _SMALL])
+
+
+def round_range_checks(evidence: Evidence, weight: float) -> Iterator[GroupCheck | PartitionCheck]:
+    """Half of the weight is for the tails, and half for the windows."""
+    if not evidence.growing or not isinstance(evidence.outcomes, Listed) or evidence.labelled < 3:
+        return
+    if numbers := NumberLine.of(evidence.outcomes, evidence.line):
+        yield numbers.tails(weight / 2)
+        if evidence.labelled > FEW_CELLS:
+            yield from numbers.windows(weight / 2)
 
 
 @dataclass(frozen=True)
@@ -61,27 +78,39 @@ class NumberLine:
         before = (np.append(0.0, np.cumsum(side[positions])) for side in (line.masses, line.counts))
         return cls(outcomes, values, positions, *before)
 
-    def windows(self) -> Iterator[GroupCheck]:
-        """The line, cut at the multiples of each power of 2. Each family's weight is that of its power."""
-        values = self.values
-        spread = float(values[-1 - len(values) // 8] - values[len(values) // 8])
-        if not 1e-280 < spread < 1e280:
-            return
-        widest, starts = math.frexp(spread)[1] + 1, np.arange(len(values))
-        for power in range(widest - min(len(values).bit_length(), _MOST_WIDTHS), widest + 1):
+    def windows(self, weight: float) -> Iterator[GroupCheck | PartitionCheck]:
+        """The line, cut at the multiples of each power of 2."""
+        values, starts = self.values, np.arange(len(self.values))
+        for power in self._powers():
             with np.errstate(over="ignore"):
-                starts = starts[firsts(np.floor(np.ldexp(values[starts], -power)))]
-            # Windows that mostly hold one label say what the labels do.
-            if len(starts) <= 0.7 * len(values):
-                cuts, weight = (
-                    np.append(starts, len(values)),
-                    math.exp(_LOG_WIDTH_WEIGHTS[power - _POWERS[0]]),
-                )
-                counts = np.diff(self.pooled_before[cuts]), np.diff(self.first_before[cuts])
-                yield GroupCheck(weight, *counts, 1.0, partial(self._window, cuts))
+                numbers = np.floor(np.ldexp(values[starts], -power))
+            # Each window is two of the last, so only the first label of each need be placed again.
+            is_first = firsts(numbers)
+            starts, numbers = starts[is_first], numbers[is_first].clip(-_FURTHEST_WINDOW, _FURTHEST_WINDOW)
+            is_first = firsts(numbers)
+            cuts = np.append(starts[is_first], len(values))
+            yield from window_checks(
+                weight * math.exp(_LOG_WIDTH_WEIGHTS[power - _POWERS[0]]),
+                numbers[is_first],
+                self.pooled_before[cuts],
+                self.first_before[cuts],
+                partial(self._window, cuts),
+                len(values),
+            )
 
-    def _window(self, cuts: Ints, member: int) -> Group:
-        low, high = cuts[member : member + 2].tolist()
+    def _powers(self) -> range:
+        """Those worth computing: from the labels' spacing where they are densest, to a part of their span."""
+        step = len(self.values) // 32 + 1
+        marks = self.values[step - 1 :: step]
+        marks = np.unique(marks[np.abs(marks) < 1e280])
+        if len(marks) < 2 or marks[-1] - marks[0] < 1e-280:
+            return range(0)
+        widest = math.frexp((marks[-1] - marks[0]) / 4)[1]
+        narrowest = math.frexp(np.diff(marks).min() / step)[1] - 1
+        return range(max(narrowest, widest - _MOST_WIDTHS), widest + 1)
+
+    def _window(self, cuts: Ints, start: int, stop: int) -> Group:
+        low, high = int(cuts[start]), int(cuts[stop])
         first, last = self._label(low), self._label(high - 1)
         return self._group(
             low, high, f"outcome {words.label(first)}" if first == last else words.values(first, last)
@@ -90,7 +119,7 @@ class NumberLine:
     def tails(self, weight: float) -> GroupCheck:
         """The values below a round number, and those from it up. Rounder numbers weigh more."""
         values, pooled, seen = self.values, self.pooled_before, self.first_before
-        near = np.minimum(np.searchsorted(pooled[1:], _LEVELS * pooled[-1]) + 1, len(values) - 1)
+        near = np.minimum(np.searchsorted(pooled[1:], _FRACTIONS * pooled[-1]) + 1, len(values) - 1)
         cuts, weights = _round_numbers(values[np.unique(near)])
         # Cuts with no value between them part the samples alike, and the roundest speaks for them all.
         order = np.argsort(-weights, kind="stable")
