@@ -1,7 +1,6 @@
 """What estimation returns."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -106,14 +105,18 @@ class Estimate(Distribution):
         (array([0.19, 0.18]), array([0.24, 0.23]))
         """
         bounds = self._band(confidence_level)
+        highs = np.zeros(0)
 
-        def end(side: int, labels: Array) -> Floats:
+        def lows(labels: Array) -> Floats:
+            """The lower ends. The upper ones come with them, and are kept in `highs`."""
+            nonlocal highs
             positions, found = self._support.locate(labels)
-            values = np.zeros(len(labels))
-            values[found] = bounds.at(positions)[side]
+            values, highs = np.zeros((2, len(labels)))
+            values[found], highs[found] = bounds.at(positions)
             return values
 
-        return elementwise(partial(end, 0), outcomes), elementwise(partial(end, 1), outcomes)
+        low = elementwise(lows, outcomes)
+        return low, elementwise(lambda _: highs, outcomes)
 
     @property
     def peak(self) -> Any:
