@@ -2,7 +2,12 @@
 
 import pytest
 
-from urnstat._arguments import error_of
+from urnstat._arguments import check_fraction, error_of
+
+
+def test_a_number_past_the_floats_is_no_fraction():
+    with pytest.raises(ValueError, match="alpha must lie between 0 and 1"):
+        check_fraction("alpha", 10**400, 0.05)
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,10 @@ def check_fraction(name: str, value: object, example: float, *, closed: bool = F
     """`value` as a float between 0 and 1, which may equal them only if `closed`."""
     if isinstance(value, bool) or not isinstance(value, Real):
         raise TypeError(f"{name} must be a number such as {example}, not {value!r}.")
-    number = float(value)
+    try:
+        number = float(value)
+    except OverflowError:
+        raise ValueError(f"{name} must lie between 0 and 1, such as {example}, but it is huge.") from None
     if not (0 < number < 1 or (closed and number in (0, 1))):
         raise ValueError(f"{name} must lie between 0 and 1, such as {example}, but it is {number}.")
     return number

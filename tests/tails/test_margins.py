@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 from urnstat import _statistics
-from urnstat._tails import critical_value, engine, multinomial, upper_tail
+from urnstat._tails import critical_value, engine, estimate_critical_value, multinomial, upper_tail
 from urnstat._tails.bounds import saddle_point
 from urnstat._tails.enumeration import meet_in_the_middle
 from urnstat._tails.fourier.inversion import Inversion
@@ -39,6 +39,15 @@ def test_a_critical_value_leaves_room_for_any_tight_bracket(samples):
     statistic = _statistics.one_sample("g", [300], [1 / 300], samples)
     _, bracket = critical_value(statistic.cells, statistic.score, math.log(1e-4), width=0.08)
     assert bracket.high * 1.1 <= 1e-4
+
+
+@pytest.mark.parametrize("alpha", [0.6, 0.8, 0.95])
+def test_a_critical_value_below_the_mean_is_found(alpha):
+    statistic = _statistics.one_sample("pearson", [100], [0.01], 1000)
+    threshold, bracket = critical_value(statistic.cells, statistic.score, math.log(alpha))
+    assert alpha / 2 < bracket.high <= alpha
+    guess = estimate_critical_value(statistic.cells, statistic.score, math.log(alpha))
+    assert guess == pytest.approx(threshold, rel=0.25)
 
 
 def test_many_distinct_rates_lie_between_their_groupings(monkeypatch):

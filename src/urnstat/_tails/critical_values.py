@@ -60,8 +60,9 @@ def _estimate(cells: Cells, score: Score, log_tail: float) -> tuple[float, float
     estimate, aim = cache(partial(estimate_log_tail, typical, score)), _normal_score(log_tail)
     start = mean + aim * spread
     # A skewed sum's tail falls far more slowly than its spread suggests, so the unit is measured afresh.
+    # A threshold below the mean is not out in that tail, and keeps the unit that it has.
     for _ in range(_RESCALINGS):
-        if _normal_score(estimate(start)) > aim / 2:
+        if aim <= 0 or _normal_score(estimate(start)) > aim / 2:
             break
         spread *= _RESCALE
         start = mean + aim * spread
