@@ -3,8 +3,11 @@
 import datetime
 import os
 import shutil
+import subprocess
 import sys
+import uuid
 from collections import Counter
+from decimal import Decimal
 
 import duckdb
 import pandas as pd
@@ -152,3 +155,65 @@ def test_timestamps_and_numbered_columns():
 
 def test_integers_wider_than_numpy_has():
     assert count(pl.Series([2**100, 2**100], dtype=pl.Int128)) == {2**100: 2}
+
+
+def test_the_sizes_of_polars_groups_are_counts():
+    rows = pl.DataFrame({"city": ["Oslo", "Oslo", None, None, None, "Lima"], "day": [1, 1, 1, 2, 2, 2]})
+    for frame in (rows, rows.lazy()):
+        assert (
+            count(frame.group_by("city").len()) == count(rows["city"].value_counts()) == count(rows, "city")
+        )
+        assert count(frame.group_by("city", "day").len()) == count(rows, ["city", "day"])
+
+
+@pytest.mark.parametrize(
+    ("cell", "label"),
+    [
+        (f"'{2**128 - 1}'::UHUGEINT", 2**128 - 1),
+        (f"'{-(2**100) - 1}'::HUGEINT", -(2**100) - 1),
+        ("INTERVAL 90 MINUTE", datetime.timedelta(minutes=90)),
+        ("1.00000000000000000001::DECIMAL(38, 20)", Decimal("1.00000000000000000001")),
+        ("TIMESTAMPTZ '2024-01-01 10:00+01'", datetime.datetime(2024, 1, 1, 9, tzinfo=datetime.UTC)),
+        ("TIMESTAMP_NS '2024-01-01 00:00:00.000000001'", pd.Timestamp("2024-01-01 00:00:00.000000001")),
+        ("TIME '10:30'", datetime.time(10, 30)),
+        ("'a'::ENUM('b', 'a')", "a"),
+        ("'ab'::BLOB", b"ab"),
+        ("[1, NULL, 2]", (1, None, 2)),
+        ("{'a': 1, 'b': 'x'}", {"a": 1, "b": "x"}),
+    ],
+)
+def test_a_relation_keeps_its_values(cell, label):
+    relation = duckdb.sql(f"SELECT CASE WHEN i > 0 THEN {cell} END AS x FROM range(3) AS r(i)")
+    assert count(relation) == count([None, label, label])
+
+
+def test_a_relation_needs_no_arrow():
+    program = """
+import sys
+sys.modules["pyarrow"] = sys.modules["pandas"] = None
+import duckdb, urnstat as us
+rows = duckdb.sql("SELECT i % 2 AS g, i // 4 AS user, sqrt(i) AS x, 2 AS w FROM range(44000) AS r(i)")
+assert us.count(rows, "g", count_column="w") == {0: 44000, 1: 44000}
+assert us.count(rows, "g", unit="user").total == 11000
+assert us.compare_tables(rows, rows, "x", by="g").pvalue == 1
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("large", [2**53, 2**63])
+def test_long_arrow_integers_within_groups(monkeypatch, large):
+    for size in ("LONG_ROWS", "MOST_SORTED", "ROWS_A_GROUP"):
+        monkeypatch.setattr(f"urnstat._sources.tables.interface.{size}", 10)
+    a, b = ({"x": [large + 1 + step] * 60, "g": [large + 1, large + 2] * 30} for step in (0, 1))
+    tables = [pa.table({name: pa.array(own, pa.uint64()) for name, own in side.items()}) for side in (a, b)]
+    expected = compare_tables(a, b, "x", by="g").adjusted_pvalues
+    assert compare_tables(*tables, "x", by="g").adjusted_pvalues == pytest.approx(expected)
+    assert max(expected.values()) < 1e-9
+
+
+def test_arrow_types_that_cannot_be_grouped():
+    entries = pa.array([[("b", 1), ("a", 2)], [("a", 2), ("b", 1)]], pa.map_(pa.string(), pa.int64()))
+    assert count(entries) == count([{"a": 2, "b": 1}] * 2)
+    assert count(pa.array([[1, 2], [1, 2]], pa.list_view(pa.int64()))) == {(1, 2): 2}
+    assert count(pa.array([bytes(16)] * 2, pa.uuid())) == {uuid.UUID(int=0): 2}

@@ -25,6 +25,7 @@ FIRST_ROWS = 1_000
 _MOST_KEYS = 4
 """With more columns than these beside the counts, rows of plain samples are all distinct too."""
 _WHOLE = re.compile(r"\s*(?:(\d{1,16})(?:\.0+)?|(\d{1,3}(?:[,.'’\s]\d{3})+))\s*")
+_PLAIN_COUNT_NAMES = re.compile(r"n|len|cnt|counts?|count(_star)?\(.*\)|freq|frequency")
 _ROW_NAMES = re.compile(f"{ID_NAMES.pattern}|i|idx|t|time|step|run|trial|sample|user|unnamed.*")
 
 
@@ -39,6 +40,9 @@ def refuse_table_of_counts(table: Table, chosen: Sequence[Any], by: Any, *, may_
     keys = list(pair_names(chosen if by is None else [*chosen, by], names, table.is_file).values())
     others = [name for name in names if name not in keys]
     listing = _Listing(table, keys)
+    if len(chosen) > 1 and may_list:  # Several columns of plain samples are soon all distinct.
+        may_list = any(map(_is_count_name, others)) or len(others) == 1
+        may_list = may_list and listing.first_rows is not None and _is_by_design(listing.first_rows)
     for name in others if keys else ():
         if _is_count_name(name):
             rest = [other for other in names if other != name]
@@ -91,7 +95,9 @@ class _Listing:
 
     def beside_counts(self, name: Any) -> bool:
         """Whether no keys repeat, and the column `name` holds whole numbers."""
-        return self.first_rows is not None and bool(_amounts(self.table, name)) and self.all_rows is not None
+        if self.first_rows is None or _lists_measurements(self.first_rows, name):
+            return False
+        return bool(_amounts(self.table, name)) and self.all_rows is not None
 
     def beside_typical_counts(self, name: Any) -> bool:
         """Whether, too, the outcomes are words or close integers, and the numbers are like counts."""
@@ -106,7 +112,7 @@ class _Listing:
         """Whether `name` holds whole numbers, beside a few keys that are distinct by design."""
         if not 0 < len(self.keys) <= _MOST_KEYS or self.first_rows is None:
             return False
-        if not _is_by_design(self.first_rows) or not _amounts(self.table, name):
+        if not _is_by_design(self.first_rows) or not self.beside_counts(name):
             return False
         return self.all_rows is not None and _is_by_design(self.all_rows)
 
@@ -147,6 +153,15 @@ def _is_by_design(rows: Tally) -> bool:
     pairs = math.comb(len(rows.amounts), 2)
     expected_repeats = pairs * math.prod(_agreeing_pairs(counts) / pairs for counts in varying)
     return expected_repeats >= min(1, len(rows.amounts) / 10)
+
+
+def _lists_measurements(rows: Tally, name: Any) -> bool:
+    """Fractions come once each by nature. Beside them, only the plainest names are taken for counts."""
+    if _PLAIN_COUNT_NAMES.fullmatch(name_key(str(name))):
+        return False
+    return any(
+        len(counts) == counts.total and counts._numeric()._labels.dtype.kind == "f" for counts in rows.margins
+    )
 
 
 def _agreeing_pairs(counts: Counts) -> float:
