@@ -15,7 +15,7 @@ from urnstat._data import Counts, Distribution
 from urnstat._errors import InputError, option
 from urnstat._labels.spelling import MISSING
 from urnstat._labels.values import plain
-from urnstat._sources.files import decimals
+from urnstat._sources.files.decimals import labels_with_decimal_points, with_decimal_points
 from urnstat._sources.files.delimited import Delimited
 from urnstat._sources.files.engine import CellValues, Database
 from urnstat._sources.files.format import Format, notes
@@ -91,7 +91,7 @@ class DataFile(os.PathLike[str]):
                 scan.keep(f"FROM {scan.rows}")
             outcomes, weights = read_weights(scan, column, weight_column)
             if self._options.decimal == ",":
-                outcomes = decimals.labels_with_decimal_points(outcomes, all_text=type(table) is Delimited)
+                outcomes = labels_with_decimal_points(outcomes, all_text=type(table) is Delimited)
             return Distribution._from_rows(outcomes, weights, normalize=normalize)
 
     @contextmanager
@@ -103,7 +103,7 @@ class DataFile(os.PathLike[str]):
         with table.reading(columns) as rows:
             if self._options.decimal == ",":
                 samples = [column for column in columns if column not in as_written]
-                rows = decimals.with_decimal_points(table, rows, samples, all_text=type(table) is Delimited)
+                rows = with_decimal_points(table, rows, samples, all_text=type(table) is Delimited)
             yield Scan(table, rows, columns)
 
     def present(self, name: str, labels: CellValues, amounts: CellValues) -> Bools:
