@@ -30,6 +30,7 @@ def shown(answer):
         (COIN, {"alternative": [1.0, 0.0], "samples": 4000, "alpha": 0.05, "two_sample": True}),
         (COIN, {"alternative": [0.45, 0.55], "samples": 100, "alpha": 0.05, "two_sample": True}),
         (range(2), {"epsilon": 0.5, "delta": 1e-300, "two_sample": True, "ratio": 3}),
+        (2, {"epsilon": 0.5, "delta": 1e-300, "two_sample": True, "ratio": 1e6}),
         (2, {"epsilon": 0.3, "alpha": 1 - 1e-16, "beta": 1e-30, "two_sample": True}),
         (stats.norm(), {"epsilon": 0.5, "delta": 1e-300}),
         (stats.poisson(3), {"epsilon": 0.5, "delta": 0.1}),
@@ -145,6 +146,15 @@ def test_the_options_that_errors_offer_can_be_planned(reference, options, words,
     options = {"epsilon": 0.3, "delta": 0.1} | options
     remedy(f"({words})", us.plan, reference, **options)
     assert us.plan(reference, **options | change).miss <= 0.1
+
+
+def test_the_references_that_errors_offer_can_be_planned():
+    options = {"epsilon": 0.3, "delta": 0.1, "method": "amplified"}
+    remedy(r"(\.rounded\(step\))", us.plan, stats.norm(), **options)
+    assert us.plan(us.Distribution(stats.norm()).rounded(1), **options).miss <= 0.1
+    wide = us.Distribution(stats.geom(1e-6))
+    remedy("(clip the reference)", us.plan, wide, epsilon=0.1, delta=0.1)
+    assert us.plan(wide.clip(high=30), epsilon=0.1, delta=0.1).miss <= 0.1
 
 
 def test_the_remedies_of_a_worst_case():

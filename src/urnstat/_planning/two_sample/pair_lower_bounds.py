@@ -22,6 +22,8 @@ _SURPRISE = 4.5
 """Each of the four sums that make a draw far strays with a chance of at most exp(-this)."""
 _MOST_CROWDED = 0.8
 """The largest share of the outcomes that may be crowded."""
+_MOST_VISIBLE = 50
+"""Past this chi-squared for one outcome's lean, rounding swamps its affinity, and no bound is claimed."""
 _SPARSE = 5
 """Crowded outcomes help to hide a difference only if the others expect fewer draws than this."""
 
@@ -114,6 +116,8 @@ def _mixture_error(
         if crowded > _MOST_CROWDED or (crowded and heavy > 4 * _SPARSE):
             break
         light = size * mass / n / (1 - crowded)
+        if light * slant**2 * share * (1 - share) > _MOST_VISIBLE:
+            break
         log_ratio, weights, kinds, counts = _outcome_table(share, slant, light, heavy, crowded)
         tilted = Tilted(
             np.array([n]), log_ratio[None], weights[None], lower_bounds.best_power(log_alpha, log_beta)
