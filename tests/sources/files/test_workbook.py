@@ -85,6 +85,14 @@ def test_dates_before_the_calendar_are_refused_alone(xlsx, days, epoch):
     assert us.count(xlsx([["day"], *([day] for day in days)]), "day") == dict.fromkeys(days, 1)
 
 
+def test_long_numbers_are_refused_in_any_column(xlsx):
+    path = xlsx([["id", "k"], [2**60, "a"], ["none yet", "a"]])
+    result = us.compare_tables(path, path)
+    assert "keeps only 15 digits" in str(result.errors["id"])
+    assert list(result.adjusted_pvalues) == ["k"]
+    assert len(us.count(xlsx([["id"], [str(2**60)], [str(2**60 + 1)]]), "id")) == 2
+
+
 def ods(*rows):
     spaces = " ".join(
         f'xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'

@@ -30,6 +30,7 @@ class Format(ABC):
 
     def __init__(self, database: Database, options: Options) -> None:
         self.database, self.options = database, options
+        self._causes: dict[int, str | None] = {}
         self.limit = "" if options.most_rows is None else f" LIMIT {int(options.most_rows)}"
 
     @abstractmethod
@@ -41,6 +42,11 @@ class Format(ABC):
 
     def why_unreadable(self, column: int) -> str | None:
         """Why `reading` refuses this column though it reads the others, and the remedy."""
+        if column not in self._causes:
+            self._causes[column] = self._check(column)
+        return self._causes[column]
+
+    def _check(self, column: int) -> str | None:
         return None
 
     def _refuse_unreadable(self, columns: Sequence[int]) -> None:

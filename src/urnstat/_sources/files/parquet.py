@@ -33,6 +33,14 @@ _LOGGED_TABLES = {
 }
 
 
+@contextmanager
+def _as_parquet() -> Iterator[None]:
+    try:
+        yield
+    except RefusedError as error:
+        raise InputError(f"the file cannot be read as Parquet. Is it complete? {error}") from None
+
+
 class _Column(NamedTuple):
     """A column as one file stores it."""
 
@@ -72,7 +80,6 @@ class Parquet(Format):
         self._cells = [f"x{i}" for i in range(len(names))]
         self._aliases = ", ".join(self._cells)  # so that no column hides DuckDB's own `file_index`
         self._stored = self._ways_stored(names, schemas)
-        self._checked: dict[int, str | None] = {}
         self._in_nanoseconds: set[int] = set()
         for name, values in _partitions(source.path, parts).items():
             if name not in names:
@@ -95,12 +102,6 @@ class Parquet(Format):
         joined = " POSITIONAL JOIN ".join(self._select(some, int96) for int96, some in scans.items())
         with _as_parquet():
             yield f"(SELECT {', '.join(f'c{column}' for column in columns)} FROM {joined}{self.limit})"
-
-    def why_unreadable(self, column: int) -> str | None:
-        if column not in self._checked:
-            with _as_parquet():
-                self._checked[column] = self._check(column)
-        return self._checked[column]
 
     def type(self, column: int) -> str:
         return "INTERVAL" if column in self._units else self._types[column]
@@ -146,6 +147,7 @@ class Parquet(Format):
                     ways[own.name.lower()][own].append(path)
         return list(ways.values())
 
+    @_as_parquet()
     def _check(self, column: int) -> str | None:
         """Why different values of the column would merge, if they would."""
         name, ways = self.names[column], self._stored[column]
@@ -198,14 +200,6 @@ class Parquet(Format):
         return bool(
             self.database.run(f"SELECT 1 FROM {self._select([column], int96)} WHERE {condition} LIMIT 1")
         )
-
-
-@contextmanager
-def _as_parquet() -> Iterator[None]:
-    try:
-        yield
-    except RefusedError as error:
-        raise InputError(f"the file cannot be read as Parquet. Is it complete? {error}") from None
 
 
 def _schemas(database: Database, paths: list[str]) -> list[list[_Column]]:

@@ -100,6 +100,7 @@ class _Sheet(Delimited):
             else:
                 writer.writerow(map(_text, row))
         source = Source(book.save([text.getvalue().encode()]), name=f"{book.stem}.csv")
+        self._grid = rows
         self._texts = [
             {_text(cell) for cell in column if type(cell) not in (int, float)}
             for column in zip(*rows, strict=True)
@@ -107,11 +108,16 @@ class _Sheet(Delimited):
         super().__init__(database, replace(options, delimiter=",", quotes=True), source, wanted)
         self.delimiter = None
 
-    def why_unreadable(self, column: int) -> str | None:
+    def _check(self, column: int) -> str | None:
         for mark in sorted(self._texts[column] & _LOSSES.keys()):
             # It does no harm in a title, or in a total that is left out.
             if self.database.run(f"FROM {self._rows} WHERE c{column} = '{mark}' AND {self._is_data} LIMIT 1"):
                 return f"{self.locate(column, mark)} has {_LOSSES[mark].format(self.names[column])}"
+        if long := next((row[column] for row in self._grid if _has_lost_digits(row[column])), None):
+            return (
+                f"{self.locate(column, _text(long))} has {_text(long)} in {self.names[column]!r}, but a "
+                "workbook keeps only 15 digits, so different numbers may have merged. Save them as text."
+            )
         return None
 
     def labels(self, column: int, cells: CellValues) -> CellValues:
@@ -119,14 +125,7 @@ class _Sheet(Delimited):
         values = super().labels(column, cells).tolist()
         if not self._texts[column].isdisjoint(values):
             return cells
-        numbers = [_number(value) if value else None for value in values]
-        for number in numbers:
-            if number and 2**53 <= abs(number) <= 2**64:
-                raise InputError(
-                    f"{self.locate(column, _text(number))} has {number} in {self.names[column]!r}, but a "
-                    "workbook keeps only 15 digits, so different numbers may have merged. Save them as text."
-                )
-        return objects(numbers)
+        return objects([_number(value) if value else None for value in values])
 
 
 def _read_sheets(book: CalamineWorkbook, names: list[str], path: Path) -> Iterator[tuple[str, _Grid]]:
@@ -195,6 +194,10 @@ def _text(value: Any) -> str:
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return str(value.date())
     return str(value)
+
+
+def _has_lost_digits(cell: object) -> bool:
+    return isinstance(cell, int | float) and 2**53 <= abs(cell) <= 2**64
 
 
 def _number(text: str) -> float:
