@@ -22,8 +22,8 @@ _SURPRISE = 4.5
 """Each of the four sums that make a draw far strays with a chance of at most exp(-this)."""
 _MOST_CROWDED = 0.8
 """The largest share of the outcomes that may be crowded."""
-_MOST_VISIBLE = 50
-"""Past this chi-squared for one outcome's lean, rounding swamps its affinity, and no bound is claimed."""
+_MOST_QUADRATURE_ERROR = 1e-6
+"""A likelihood ratio averages 1. If the listed counts miss that by more, they are too few for the lean."""
 _SPARSE = 5
 """Crowded outcomes help to hide a difference only if the others expect fewer draws than this."""
 
@@ -116,9 +116,9 @@ def _mixture_error(
         if crowded > _MOST_CROWDED or (crowded and heavy > 4 * _SPARSE):
             break
         light = size * mass / n / (1 - crowded)
-        if light * slant**2 * share * (1 - share) > _MOST_VISIBLE:
-            break
         log_ratio, weights, kinds, counts = _outcome_table(share, slant, light, heavy, crowded)
+        if abs(weights @ np.expm1(log_ratio)) > _MOST_QUADRATURE_ERROR:
+            break
         tilted = Tilted(
             np.array([n]), log_ratio[None], weights[None], lower_bounds.best_power(log_alpha, log_beta)
         )
