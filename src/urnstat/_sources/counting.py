@@ -10,9 +10,9 @@ import numpy as np
 from urnstat._data import Counts
 from urnstat._data.inputs import holds_columns, is_array, is_instance, to_array
 from urnstat._labels.values import show
-from urnstat._sources import series
 from urnstat._sources.arrays import count_array, count_iterable
 from urnstat._sources.frames import plain_values
+from urnstat._sources.series import either, reading
 
 _FILE_ENDINGS = (".csv", ".tsv", ".txt", ".parquet", ".json", ".jsonl", ".ndjson", ".xlsx", ".gz")
 
@@ -80,8 +80,8 @@ def _count_directly(data: Any) -> Counts | None:
     if is_instance(data, "dask.dataframe", "Series") and data.name in ("count", "proportion"):
         data = data.compute()
     if is_instance(data, "pandas", "Series") and data.name in ("count", "proportion"):
-        if (found := series.reading(data)) == "either":
-            raise series.either(data, "data")
+        if (found := reading(data)) == "either":
+            raise either(data, "data")
         if found == "counts":
             return Counts(data)
     if is_instance(data, "pandas", "Series", "Index"):
@@ -100,4 +100,4 @@ def is_value_counts(data: Any) -> bool:
     if is_instance(data, "polars", "Series"):
         fields = [field.name for field in getattr(data.dtype, "fields", ())]
         return fields in ([data.name, "count"], [data.name, "proportion"])
-    return is_instance(data, "pandas", "Series") and data.name == "count" and series.reading(data) == "counts"
+    return is_instance(data, "pandas", "Series") and data.name == "count" and reading(data) == "counts"

@@ -14,7 +14,11 @@ from urnstat._cli import run
 
 HOLDERS = ["mapping", "pandas", "polars", "csv", "parquet"]
 TABLES = "urnstat._sources.tables"
-LONG = {f"{TABLES}.interface.LONG_ROWS": 2, f"{TABLES}.count_tables.FIRST_ROWS": 3}
+LONG = {
+    f"{TABLES}.interface.LONG_ROWS": 2,
+    f"{TABLES}.file.FEW_ROWS": 2,
+    f"{TABLES}.count_tables.FIRST_ROWS": 3,
+}
 SIZES = {
     "short": {},
     "long": LONG | {f"{TABLES}.file._QUICK_OUTCOMES": 0, f"{TABLES}.file._LONG_BYTES": 0},

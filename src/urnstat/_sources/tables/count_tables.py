@@ -120,9 +120,7 @@ class _Listing:
 def _distinct_rows(table: Table, keys: Sequence[Any]) -> Tally | None:
     try:
         tally = table.tally(keys)
-        if not len(tally.amounts) or tally.amounts.max() > 1:
-            return None
-        return tally if len(tally.tuples()) == len(tally.amounts) else None
+        return tally if len(tally.amounts) and not tally.has_repeats() else None
     except (TypeError, ValueError):  # A fault is reported if its column is read.
         return None
 

@@ -16,15 +16,15 @@ from urnstat._errors import InputError
 from urnstat._labels.integers import Array
 from urnstat._labels.values import plain
 from urnstat._sources.arrays import count_array
-from urnstat._sources.files import DataFile, strays
+from urnstat._sources.files.datafile import DataFile
 from urnstat._sources.files.engine import T, side_by_side
 from urnstat._sources.files.format import notes
 from urnstat._sources.files.names import name_key, naming_faults, position, positions, quoted
 from urnstat._sources.files.scan import Scan
-from urnstat._sources.queries import EXACT_FLOATS, QueriedColumn
-from urnstat._sources.tables import interface
+from urnstat._sources.files.strays import leave_out
+from urnstat._sources.queries import EXACT_FLOATS, FEW_ROWS, QueriedColumn
 from urnstat._sources.tables.grouped import GroupedColumn, GroupKey
-from urnstat._sources.tables.interface import Table
+from urnstat._sources.tables.interface import Table, if_complete, is_long, most_queried_groups, sorts_quickly
 from urnstat._sources.tables.priorities import Priorities
 from urnstat._sources.tables.tally import Groups, Tally
 
@@ -115,7 +115,7 @@ class FileTable(Table):
             return self._counted[place]
         if self._kept is None or (kind := self._queried_kind(place)) is None:
             return self.counts(name)
-        if kind == "number" and interface.sorts_quickly(self._length):
+        if kind == "number" and sorts_quickly(self._length):
             values = self._kept.floats(place)
             if not np.any(np.abs(values) >= EXACT_FLOATS):
                 return count_array(values)
@@ -182,7 +182,7 @@ class FileTable(Table):
         if (choice := self._format.options.stray_rows) != "keep":
             cause = f"a total ({'with no label' if label is None else quoted(label)})"
             with self.naming_faults():
-                strays.leave_out(self._format.locate(self._places([name])[0], label), cause, choice)
+                leave_out(self._format.locate(self._places([name])[0], label), cause, choice)
         return choice != "keep"
 
     def _places(self, names: Sequence[Any]) -> list[int]:
@@ -216,9 +216,9 @@ class FileTable(Table):
 
         Where a long column holds many numbers and nothing else, they come as numbers, not as text.
         """
-        if interface.is_long(self._format.most_rows):
+        if is_long(self._format.most_rows):
             with self._scanning(self._places([name])) as scan:
-                outcomes, numeric = scan.preview(interface.LONG_ROWS)
+                outcomes, numeric = scan.preview(FEW_ROWS)
                 if outcomes > _FEW_OUTCOMES:
                     return None
                 if numeric and outcomes > _QUICK_OUTCOMES and (counts := scan.count_numbers()) is not None:
@@ -227,13 +227,13 @@ class FileTable(Table):
 
     def _queried_kind(self, place: int) -> str | None:
         """What a long column holds, if DuckDB can summarize that: "number", "time" or "text"."""
-        if self._kept is None or not self._kept.holds([place]) or not interface.is_long(self._length):
+        if self._kept is None or not self._kept.holds([place]) or not is_long(self._length):
             return None
         return self._kept.kind(place)
 
     def _long_groups(self, place: int) -> dict[Any, GroupKey]:
         """The groups by label, each stored as text. There are none if they are small."""
-        if not (most := interface.most_queried_groups(self._length)):
+        if not (most := most_queried_groups(self._length)):
             return {}
         with self._scanning([place]) as scan:
             cells, texts, sizes = self._file.database.columns(
@@ -244,7 +244,7 @@ class FileTable(Table):
                 return {}
             labels = map(plain, self._format.labels(place, cells))
         keys = map(GroupKey, texts.tolist(), sizes.tolist())
-        return interface.if_complete(dict(zip(labels, keys, strict=True)), self._length)
+        return if_complete(dict(zip(labels, keys, strict=True)), self._length)
 
 
 def _note_lookalikes(labels: Array) -> None:

@@ -12,12 +12,19 @@ from urnstat._data import Counts
 from urnstat._data.inputs import is_array, is_instance, to_array
 from urnstat._labels.integers import Array
 from urnstat._labels.values import plain, show
-from urnstat._sources import frames
 from urnstat._sources.arrays import count_array, count_iterable
+from urnstat._sources.frames import (
+    can_group,
+    fetch,
+    is_eager,
+    plain_values,
+    ready_to_query,
+    with_floats,
+    with_positions,
+)
 from urnstat._sources.queries import QueriedColumn, fetch_row
-from urnstat._sources.tables import interface
 from urnstat._sources.tables.grouped import GroupedColumn, GroupKey
-from urnstat._sources.tables.interface import Table
+from urnstat._sources.tables.interface import Table, if_complete, is_long, most_queried_groups, sorts_quickly
 from urnstat._sources.tables.priorities import Priorities
 from urnstat._sources.tables.tally import Groups, Tally
 
@@ -39,8 +46,8 @@ def open_frame(data: Any) -> "FrameTable | None":
         frame = frame.alias("outcome").to_frame()
     if not isinstance(frame, nw.DataFrame | nw.LazyFrame):
         return None
-    names = list(frame.columns if frames.is_eager(frame) else frame.collect_schema().names())
-    return FrameTable(frames.ready_to_query(frame, len(names)), names)
+    names = list(frame.columns if is_eager(frame) else frame.collect_schema().names())
+    return FrameTable(ready_to_query(frame, len(names)), names)
 
 
 def count_samples(values: Any) -> Counts:
@@ -48,7 +55,7 @@ def count_samples(values: Any) -> Counts:
     if is_array(values):
         return count_array(to_array(values))
     if is_instance(values, "pandas", "Series", "Index"):
-        if (array := frames.plain_values(values)) is not None:
+        if (array := plain_values(values)) is not None:
             return count_array(array)
         values = values if hasattr(values, "index") else values.to_series()
     is_builtin = type(values).__module__ in ("builtins", "itertools", "collections")
@@ -64,8 +71,8 @@ def count_samples(values: Any) -> Counts:
 class FrameTable(Table):
     """A Narwhals frame, eager or lazy. Columns are picked by position, as engines read patterns in names."""
 
-    def __init__(self, frame: Any, names: list[Any]) -> None:
-        self._frame, self._names = frame, names
+    def __init__(self, frame: Any, names: list[Any], *, is_head: bool = False) -> None:
+        self._frame, self._names, self._is_head = frame, names, is_head
         self._group_keys: dict[Any, dict[Any, GroupKey]] = {}
 
     def names(self) -> list[Any]:
@@ -80,7 +87,7 @@ class FrameTable(Table):
     def counts(self, name: Any) -> Counts:
         if self._frame.implementation.is_pandas():
             series = self._frame.to_native().iloc[:, self._position(name)]
-            if (values := frames.plain_values(series)) is not None:
+            if (values := plain_values(series)) is not None:
                 return count_array(values)
         return super().counts(name)
 
@@ -91,18 +98,18 @@ class FrameTable(Table):
         if count_column is not None:
             return self._sum_counts(keys, count_column)
         rows = self._frame.select(**keys)
-        if not frames.can_group(rows):
-            labels = frames.fetch(rows)
+        if self._is_head or not can_group(rows):  # A few rows are fetched sooner than grouped.
+            labels = fetch(rows)
             return Tally(labels, np.ones(len(labels[0]), np.int64))
-        *labels, amounts = frames.fetch(rows.group_by(*keys).agg(rows=nw.len()).select(*keys, "rows"))
+        *labels, amounts = fetch(rows.group_by(*keys).agg(rows=nw.len()).select(*keys, "rows"))
         is_text = len(keys) == 1 and rows.collect_schema()["key0"] == nw.String
         return Tally(labels, amounts.astype(np.int64), distinct=is_text)
 
     def column(self, name: Any) -> Counts | QueriedColumn:
-        if not interface.is_long(self._length) or (column := self._queried(name)) is None:
+        if not is_long(self._length) or (column := self._queried(name)) is None:
             return self.counts(name)
-        cuts_slowly = frames.is_eager(self._frame) and not self._frame.implementation.is_polars()
-        if column.type == "number" and cuts_slowly and interface.sorts_quickly(self._length):
+        cuts_slowly = is_eager(self._frame) and not self._frame.implementation.is_polars()
+        if column.type == "number" and cuts_slowly and sorts_quickly(self._length):
             stored = column.frame["stored"]
             return count_array(stored.to_numpy()) if stored.dtype.is_float() else self.counts(name)
         return column
@@ -124,17 +131,17 @@ class FrameTable(Table):
         return FrameTable(rows.join(least.select(_ROW), on=_ROW, how="semi").drop(_ROW), self._names)
 
     def head(self, rows: int) -> Table:
-        return FrameTable(self._frame.head(rows), self._names)
+        return FrameTable(self._frame.head(rows), self._names, is_head=True)
 
     def rows_at(self, names: Sequence[Any], positions: Ints) -> dict[Any, Array]:
         import narwhals.stable.v2 as nw
 
         cells = {f"key{index}": self._column(name) for index, name in enumerate(names)}
-        if frames.is_eager(self._frame):
+        if is_eager(self._frame):
             rows = self._frame[positions[positions < self._length].tolist(), :].select(**cells)
-            return dict(zip(names, frames.fetch(rows), strict=True))
+            return dict(zip(names, fetch(rows), strict=True))
         rows = self._numbered.filter(nw.col(_ROW).is_in(positions.tolist()))
-        places, *columns = frames.fetch(rows.select(_ROW, **cells))
+        places, *columns = fetch(rows.select(_ROW, **cells))
         return {name: column[np.argsort(places)] for name, column in zip(names, columns, strict=True)}
 
     def ends_with_group_sizes(self) -> bool:
@@ -149,13 +156,13 @@ class FrameTable(Table):
     def _length(self) -> int:
         import narwhals.stable.v2 as nw
 
-        if frames.is_eager(self._frame):
+        if is_eager(self._frame):
             return len(self._frame)
         return int(fetch_row(self._frame.select(nw.len()))[0])
 
     @cached_property
     def _numbered(self) -> Any:
-        return frames.with_positions(self._frame, _ROW)
+        return with_positions(self._frame, _ROW)
 
     def _position(self, name: Any) -> int:
         return self._names.index(self.require(name))
@@ -172,7 +179,7 @@ class FrameTable(Table):
         rows = self._frame.select(stored=self._column(name), **beside)
         dtype, count = rows.collect_schema()["stored"], cache(partial(self.counts, name))
         if dtype.is_numeric():
-            return QueriedColumn("number", self._length, frames.with_floats(rows, "stored", "x"), count)
+            return QueriedColumn("number", self._length, with_floats(rows, "stored", "x"), count)
         holds_objects = rows.implementation.is_pandas_like() and rows.to_native().dtypes.iloc[0] == "O"
         if holds_objects or dtype not in (nw.Datetime, nw.Date, nw.String):
             return None
@@ -183,12 +190,12 @@ class FrameTable(Table):
         """The groups by label. There are none if they are small, or if a filter might not find them."""
         import narwhals.stable.v2 as nw
 
-        rows, most = self._frame.select(group=self._column(by)), interface.most_queried_groups(self._length)
+        rows, most = self._frame.select(group=self._column(by)), most_queried_groups(self._length)
         dtype = rows.collect_schema()["group"]
         plain_types = (nw.String, nw.Categorical, nw.Enum, nw.Boolean, nw.Date)
         if not most or not (dtype.is_numeric() or dtype in plain_types):
             return {}
-        values, sizes = frames.fetch(rows.group_by("group").agg(rows=nw.len()).head(most))
+        values, sizes = fetch(rows.group_by("group").agg(rows=nw.len()).head(most))
         groups = {}
         for stored, size in zip(values.tolist(), sizes.tolist(), strict=True):
             label = plain(stored)
@@ -196,7 +203,7 @@ class FrameTable(Table):
             if is_nan or (isinstance(label, int) and abs(label) >= 2**63):
                 return {}
             groups[label] = GroupKey(None if label is None else stored, int(size))
-        return interface.if_complete(groups, self._length)
+        return if_complete(groups, self._length)
 
     def _sum_counts(self, keys: dict[str, Any], count_column: Any) -> Tally:
         """Sums a column of counts in each group, and checks every row of it in the same pass."""
@@ -206,12 +213,12 @@ class FrameTable(Table):
         if not (dtype := rows.collect_schema()["amount"]).is_numeric():
             raise TypeError(f"The column {count_column!r} must hold counts, but its type is {dtype}.")
         # Floats are exact up to the limit on samples, and cannot wrap round as a narrow integer's sum can.
-        rows = frames.with_floats(rows, "amount", "amount")
+        rows = with_floats(rows, "amount", "amount")
         sound = ((amount >= 0) & (amount < np.inf) & (amount == amount.floor())).fill_null(False)
         sums = rows = rows.with_columns(faults=(~sound).cast(nw.Int64))
-        if frames.can_group(rows):
+        if can_group(rows):
             sums = rows.group_by(*keys).agg(amount.sum(), nw.col("faults").sum())
-        *labels, amounts, faults = frames.fetch(sums.select(*keys, "amount", "faults"))
+        *labels, amounts, faults = fetch(sums.select(*keys, "amount", "faults"))
         if wrong := int(faults.sum()):
             example = fetch_row(rows.filter(nw.col("faults") > 0).select(amount.min()))
             raise ValueError(

@@ -12,9 +12,9 @@ from urnstat._data import Counts
 from urnstat._data.totals import find_totals
 from urnstat._errors import InputError, option
 from urnstat._labels.values import objects, plain, show
-from urnstat._sources import series
 from urnstat._sources.files.names import pair_names
 from urnstat._sources.queries import QueriedColumn
+from urnstat._sources.series import proportions
 from urnstat._sources.tables.count_tables import refuse_table_of_counts
 from urnstat._sources.tables.file import FileTable
 from urnstat._sources.tables.frame import FrameTable, open_frame
@@ -172,7 +172,7 @@ def _as_value_counts(table: Table) -> Counts | None:
     """The counts that a table states by its layout, which is that of ``value_counts()`` or ``len()``."""
     *keys, last = table.names() or [None]
     if len(keys) == 1 and last == "proportion":
-        raise series.proportions()
+        raise proportions()
     if len(keys) == 1 and last == "count":
         # Only in a file can a row with no label be a total: an engine counts missing values in one.
         return _tally(table, keys, Rows(last), unlabelled_totals=table.is_file).margins[0]

@@ -37,6 +37,15 @@ class Tally:
         columns = [map(plain, own) if own.dtype.kind in "mM" else own.tolist() for own in self.labels]
         return Counts._from_rows(list(zip(*columns, strict=True)), self.amounts)
 
+    def has_repeats(self) -> bool:
+        """Whether some combination has several samples."""
+        if self.amounts.max(initial=0) > 1:
+            return True
+        combinations = np.zeros(len(self.amounts), np.int64)
+        for own in self.labels:
+            combinations = np.unique(combinations * len(own) + encode(own)[1], return_inverse=True)[1]
+        return bool(combinations.max(initial=-1) + 1 < len(combinations))
+
     def groups(self) -> Groups:
         """The counts of the first column, within each label of the second."""
         seen = self.where(self.amounts > 0)
@@ -65,7 +74,7 @@ def encode(values: Array) -> tuple[list[Any], Ints]:
     """
     if values.dtype.kind in "biufmM":
         distinct, codes = np.unique(values, return_inverse=True)
-        return list(map(plain, distinct)), codes
+        return list(map(plain, distinct if values.dtype.kind in "mM" else distinct.tolist())), codes
     positions: dict[Any, int] = {}
     found = [positions.setdefault(label, len(positions)) for label in map(plain, values.tolist())]
     return list(positions), np.array(found, dtype=np.int64)
