@@ -1,6 +1,7 @@
 """`urnstat independence` and `urnstat test --family`."""
 
 import json
+import re
 
 import pytest
 
@@ -71,3 +72,43 @@ def test_bad_input_is_named(command, name, text, arguments, message):
     status, output = command(name, text, arguments)
     assert status == 2
     assert message in output
+
+
+UNLABELLED = "120,30,31\n20,60,58\n70,45,44\n"
+ROWS_LABELLED = "a,120,30,31\nb,20,60,58\nc,70,45,44\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments", "message"),
+    [
+        (UNLABELLED, "", "no header|labels or counts"),
+        (UNLABELLED, "--header", "first column"),
+        (UNLABELLED, "--no-header", "first column"),
+        ("5,1,0\n1,4,2\n2,2,5\n", "--header", "first column"),
+        ("u,v,w\n" + UNLABELLED, "", "first column"),
+        (ROWS_LABELLED, "", "first row.*--no-header"),
+        ("arm,users,conversions\nA,1000,600\nB,1000,660\n", "", "'not conversions'.*--exclusive"),
+        (",A,B\nBesucher,1000,1000\nKauf,600,660\n", "", "'Besucher' could include"),
+    ],
+)
+def test_a_grid_with_two_readings_is_refused(command, text, arguments, message):
+    status, output = command("independence", text, f"--grid {arguments}")
+    assert status == 2
+    assert re.search(message, " ".join(output.split()))
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments", "samples"),
+    [
+        (",u,v,w\n" + ROWS_LABELLED, "", 478),
+        (",v,w\n" + UNLABELLED, "", 268),
+        (ROWS_LABELLED, "--no-header", 478),
+        (ROWS_LABELLED, "--header", 297),
+        ("year,1,2,3\n2020,5,1,0\n2022,1,4,2\n2024,0,2,5\n", "", 20),
+        ("arm,not conversions,conversions\nA,400,600\nB,340,660\n", "", 2000),
+        ("arm,users,conversions\nA,1000,600\nB,1000,660\n", "--exclusive", 3260),
+    ],
+)
+def test_each_remedy_settles_a_grid(command, text, arguments, samples):
+    _, output = command("independence", text, f"--grid --json {arguments}")
+    assert json.loads(output)["samples"] == samples

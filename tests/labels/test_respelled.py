@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from urnstat import Counts, compare_tables, total_variation, two_sample_test
+from urnstat import Counts, compare_tables, count, total_variation, two_sample_test
 
 
 @pytest.mark.parametrize(
@@ -76,3 +76,11 @@ def test_a_long_column_in_two_units_is_refused_too(form):
     micro = np.random.default_rng(0).integers(10**10, size=150_000)
     with pytest.raises(ValueError, match="two units"):
         compare_tables(form({"wait": micro}), form({"wait": micro // 1000}))
+
+
+def test_a_map_is_one_label_as_a_mapping_and_as_a_list_of_pairs():
+    maps = [{"a": 1}, {"a": 1, "b": 2}, {}]
+    assert count(maps) == count([list(each.items()) for each in maps])
+    assert count([[bytearray(b"a"), bytearray(b"b")]]) == {(b"a", b"b"): 1}
+    with pytest.raises(ValueError, match="spelled in two ways"):
+        two_sample_test(count([{"b": 1, "a": 2}] * 50), count([[("b", 1), ("a", 2)]] * 50))
