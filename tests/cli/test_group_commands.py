@@ -103,7 +103,7 @@ def test_a_grid_with_two_readings_is_refused(command, text, arguments, message):
         (",u,v,w\n" + ROWS_LABELLED, "", 478),
         (",v,w\n" + UNLABELLED, "", 268),
         (ROWS_LABELLED, "--no-header", 478),
-        (ROWS_LABELLED, "--header", 297),
+        (ROWS_LABELLED[1:], "", 297),
         ("year,1,2,3\n2020,5,1,0\n2022,1,4,2\n2024,0,2,5\n", "", 20),
         ("arm,not conversions,conversions\nA,400,600\nB,340,660\n", "", 2000),
         ("arm,users,conversions\nA,1000,600\nB,1000,660\n", "--exclusive", 3260),

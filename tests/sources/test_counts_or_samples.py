@@ -24,6 +24,7 @@ FACES = pd.DataFrame({"face": np.repeat(range(1, 7), [16, 18, 16, 14, 12, 3]), "
         (SPECIES.groupby("species").size(), ["a", "b"], 100),
         (SPECIES.groupby("species").size(), 3, 100),
         (FACES.groupby("face").size(), range(1, 7), 79),
+        (pd.Series([0, 1, 2] * 9).value_counts().sort_index(), 3, 27),
         (pd.Series({1: 16, 2: 18, 3: 0}), range(1, 4), 34),
     ],
 )
@@ -155,9 +156,19 @@ def test_a_column_named_as_a_whole_is_refused_in_any_table(columns):
         us.independence_test(pd.DataFrame(columns, index=["A", "B"]))
 
 
-def test_two_columns_of_users_and_conversions_are_not_pairs():
+def test_two_samples_of_users_and_conversions_are_refused():
+    a, b = {"users": 1000, "conversions": 600}, {"users": 1000, "conversions": 660}
+    with pytest.raises(ValueError, match="'not conversions': 340"):
+        us.two_sample_test(a, b)
+    assert us.two_sample_test(us.Counts(a), us.Counts(b)).samples == 3260
+
+
+@pytest.mark.parametrize(("arms", "spread"), [(12, 200), (2, 1)])
+def test_two_columns_of_users_and_conversions_are_not_pairs(arms, spread):
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame({"users": rng.integers(900, 1100, 12), "conversions": rng.integers(50, 150, 12)})
+    frame = pd.DataFrame(
+        {"users": 900 + rng.integers(spread, size=arms), "conversions": rng.integers(50, 150, arms)}
+    )
     users, conversions = frame["users"], frame["conversions"]
     with pytest.raises(ValueError, match=r"\[conversions, users - conversions\]"):
         us.independence_test(users, conversions)

@@ -1,6 +1,5 @@
 """How two columns, a table of counts, or a mapping of groups becomes a `Crosstab`."""
 
-from collections import Counter
 from collections.abc import Mapping, Set
 from numbers import Number
 from typing import Any
@@ -20,7 +19,7 @@ from urnstat._labels.values import Frequencies, are_booleans, is_numeric, object
 from urnstat._sources.counting import count, is_value_counts
 from urnstat._sources.rules import as_counts, as_two_counts
 from urnstat._sources.series import SHORT, are_sample_columns, refuse_unpaired
-from urnstat._sources.subsets import refuse_subsets
+from urnstat._sources.subsets import is_written, refuse_subsets
 
 _FEWEST_CODES = 8
 """An array of fewer pairs is a table of counts, not a list of samples."""
@@ -94,10 +93,8 @@ def _exclusive_sides(x: Any) -> tuple[bool, bool] | None:
         return x.index.name is not None, x.columns.name is not None
     if is_instance(x, "pandas", "Series") and x.index.nlevels == 2:
         return x.index.names[0] is not None, x.index.names[1] is not None
-    if isinstance(x, Mapping) and not isinstance(x, Counts | Counter):
-        rows = x.values()
-        if all(isinstance(row, Mapping | Number) and not isinstance(row, Counts | Counter) for row in rows):
-            return False, False
+    if is_written(x) and all(is_written(row) or isinstance(row, Number) for row in x.values()):
+        return False, False
     return None
 
 
@@ -135,7 +132,11 @@ def _refuse_count_columns(table: Crosstab, x: Any, y: Any) -> None:
             "Each pair of labels has one row, so the counts may be in another column. "
             f"{as_pairs}, or else count(frame, [a, b], count_column=...)."
         )
-    if table.total >= SHORT or not all(_like_counts(side, table.total) for side in sides):
+    if table.total >= SHORT or not any(like := [_like_counts(side, table.total) for side in sides]):
+        return
+    # The users of two arms are often as many, beside conversions that differ.
+    only_labels = [side.label(0) for side in sides if side.size == 1]
+    if not (all(like) or any(type(label) is int and label > table.total for label in only_labels)):
         return
     gaps = table.groups.labels[table.rows] - table.outcomes.labels[table.columns]
     one_contains_other = gaps.min() >= 0 or gaps.max() <= 0

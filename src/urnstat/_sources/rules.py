@@ -12,6 +12,7 @@ from urnstat._labels.values import show
 from urnstat._sources import series
 from urnstat._sources.counting import count, is_value_counts
 from urnstat._sources.series import SHORT
+from urnstat._sources.subsets import is_written, refuse_wholes
 
 _LEAST_TALLIED, _MOST_ZIGZAG = 20, 1.5
 """A histogram holds so many samples, and climbs at most this many times its height in all."""
@@ -79,6 +80,8 @@ def as_two_counts(a: Any, b: Any) -> tuple[Counts, Counts]:
         )
     if first.total == second.total < SHORT and _are_shares(a, first) and _are_shares(b, second):
         raise _proportions_error(first)
+    if is_written(a) and is_written(b):
+        refuse_wholes(first, second)
     if _are_items(a, first) and _are_items(b, second):
         raise _items_error(first)
     return first, second

@@ -117,9 +117,11 @@ def counts_outcomes(series: Any, reference: Distribution) -> bool:
     values = series.to_numpy(float, na_value=np.nan)
     if not len(values) or not ((values >= 0) & (values == np.floor(values))).all():
         return False
-    if not named and index[0] == 0 and index.is_monotonic_increasing:
+    if not named and _numbers_rows(index) and index[0] == 0:
         return False  # A default index says nothing.
     outcomes = reference._layout.outcomes
+    if len(index) > 2 * outcomes.size:
+        return False
     labels = Counts._from_rows(index.tolist(), np.ones(len(index)))._labels
     if reference._unnamed and not is_numeric(labels):
         found = np.full(len(labels), len(labels) == outcomes.size)
@@ -128,7 +130,7 @@ def counts_outcomes(series: Any, reference: Distribution) -> bool:
     possible = outcomes.locate(tidy_numbers(np.unique(values)))[1]
     if found.all() and len(labels) == outcomes.size:
         return not possible.all()
-    return bool(named and 2 * found.sum() > len(index) and not possible.any())
+    return bool(named and 2 * found.sum() > len(labels) and not possible.any())
 
 
 def are_sample_columns(a: Any, b: Any) -> bool:

@@ -5,13 +5,19 @@ the larger throughout, only the labels can settle it.
 """
 
 import re
+from collections import Counter
+from collections.abc import Mapping
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
+from urnstat._arrays import Ints
+from urnstat._data import Counts, align
 from urnstat._data.crosstab import Crosstab
+from urnstat._data.outcomes import Listed
 from urnstat._errors import InputError, Wording
+from urnstat._labels.values import objects
 
 _WHOLES = re.compile(
     r"(.* )?(n|total|size|trials|attempts|users|visitors|visits|sessions|impressions|views|sent|patients"
@@ -27,6 +33,8 @@ _GROUPS = re.compile(
     r"(.* )?[a-z]|\d.*|(group|arm|variant|sample|day|week|v) ?\d+|controls?|cases|treat(ment|ed)|test|variant"
     r"|baseline|placebo|drug|old|new|before|after|first|second|(fe)?males?|(wo)?men"
 )
+_MOST_NAMES = 20
+"""More columns than these are the values of a variable, and not measures that someone listed."""
 _MOST_SHOWN = 4
 
 
@@ -35,25 +43,49 @@ def refuse_subsets(table: Crosstab, *, exclusive: tuple[bool, bool] = (False, Fa
 
     `exclusive` says whether the rows, and the columns, are known to be the values of one variable.
     """
-    names = [_names(side) for side in (table.transposed, table)]
+    rows, columns = _names(table.transposed), _names(table)
+    _refuse_columns(table, columns, exclusive[1])
     # Columns such as yes and no are the outcomes, so the rows are groups, which may differ in size.
-    settled = exclusive[0] or _are_opposites(names[1]), exclusive[1]
-    for side, labels, known in zip((table, table.transposed), names[::-1], settled[::-1], strict=True):
-        whole = _named_whole(side, labels)
-        if whole is None and len(labels) == 2 and not (known or _are_alternatives(labels)):
-            whole = _larger_of_two(side)
-        if whole is not None:
-            raise _error(side, whole)
+    _refuse_columns(table.transposed, rows, exclusive[0] or _are_opposites(columns))
+
+
+def _refuse_columns(table: Crosstab, names: list[str], exclusive: bool) -> None:
+    whole = _named_whole(table, names)
+    if whole is None and len(names) == 2 and not (exclusive or _are_alternatives(names)):
+        whole = _larger_of_two(table)
+    if whole is not None:
+        raise _error(table, whole)
+
+
+def is_written(data: Any) -> bool:
+    """Whether data are a mapping that someone wrote down, and not the result of counting samples."""
+    return isinstance(data, Mapping) and not isinstance(data, Counts | Counter)
+
+
+def refuse_wholes(first: Counts, second: Counts) -> None:
+    """Raises if two samples count one thing, such as "users", that may include their other outcomes."""
+    if len(first) > _MOST_NAMES or not any(_WHOLES.fullmatch(_words(str(label))) for label in first):
+        return
+    aligned = align(first, second)
+    grid = np.array([aligned.first, aligned.second])
+    rows, columns = np.nonzero(grid)
+    table = Crosstab(Listed(objects(["a", "b"])), aligned.outcomes, rows, columns, grid[rows, columns])
+    if (whole := _named_whole(table, _names(table))) is not None:
+        raise _error(table, whole)
+
+
+def _words(label: str) -> str:
+    return " ".join(re.findall(r"[^\W_]+", label.lower()))
 
 
 def _names(table: Crosstab) -> list[str]:
     """The columns' labels as lower-case words, if there are few and all are text."""
     labels = table.outcomes.labels
-    if min(table.groups.size, table.outcomes.size) < 2 or table.outcomes.missing or len(labels) > 20:
+    if min(table.groups.size, table.outcomes.size) < 2 or table.outcomes.missing or len(labels) > _MOST_NAMES:
         return []
     if not all(isinstance(label, str) for label in labels):
         return []
-    return [" ".join(re.findall(r"[^\W_]+", label.lower())) for label in labels]
+    return list(map(_words, labels))
 
 
 def _are_opposites(names: list[str]) -> bool:
@@ -71,7 +103,7 @@ def _are_alternatives(names: list[str]) -> bool:
     return _are_opposites(names) or all(map(_GROUPS.fullmatch, names))
 
 
-def _grid(table: Crosstab) -> Any:
+def _grid(table: Crosstab) -> Ints:
     return table.binned(np.arange(table.groups.size), np.arange(table.outcomes.size)).astype(np.int64)
 
 
@@ -102,7 +134,7 @@ def _error(table: Crosstab, whole: int) -> InputError:
     part = next(column for column in np.argsort(grid.sum(axis=0)).tolist() if column != whole)
     large, small, rest = names[whole], names[part], f"not {names[part]}"
 
-    def call(labels: list[str], rows: Any) -> str:
+    def call(labels: list[str], rows: Ints) -> str:
         groups = [
             f"{table.groups.label(i)!r}: Counts({dict(zip(labels, row.tolist(), strict=True))})"
             for i, row in enumerate(islice(rows, _MOST_SHOWN))

@@ -12,23 +12,25 @@ _FEWEST_ASCENDING = 5
 """Fewer counts than these often ascend by chance."""
 
 
-def refuse_counts_as_labels(names: Sequence[str], rows: Sequence[object], header: bool | None) -> None:
+def refuse_counts_as_labels(names: Sequence[str], rows: Sequence[object], *, header: bool) -> None:
     """Raises if whole numbers stand where labels should, unless they step evenly or the first cell is empty.
 
-    `names` is the first row, `rows` the first column below it, and `header` the user's option.
+    `names` is the first row, `rows` the first column below it, and `header` whether the file has one.
     """
     if not names[0]:
         return
     down, across = _whole_numbers(rows), _whole_numbers([name for name in names[1:] if name])
-    if down and (header is False or _whole_numbers(names[:1]) or not _are_steps(down)):
+    if down and (not header or _whole_numbers(names[:1]) or not _are_steps(down)):
         raise InputError(
             f"the first column ({show(down)}) could be labels or counts. If it is counts, add a column of "
             "labels before it. Either way, name the columns in a first row whose first cell is empty."
         )
-    if across and header is None and not _are_steps(across):
+    if across and header and not _are_steps(across):
         raise InputError(
-            f"the first row ({show(across)}) could be labels or counts. Pass ",
-            *(option("header", True), " for labels, or ", option("header", False), " for counts."),
+            f"the first row ({show(across)}) could be labels or counts. If it is labels, leave its first "
+            "cell empty. If it is counts, pass ",
+            option("header", False),
+            ".",
         )
 
 
