@@ -86,6 +86,7 @@ ROWS_LABELLED = "a,120,30,31\nb,20,60,58\nc,70,45,44\n"
         (UNLABELLED, "--no-header", "first column"),
         ("5,1,0\n1,4,2\n2,2,5\n", "--header", "first column"),
         ("u,v,w\n" + UNLABELLED, "", "first column"),
+        (",u,v,w\n" + ROWS_LABELLED + "abc,210,135,133\n", "", "last row looks like a total"),
         (ROWS_LABELLED, "", "first row.*--no-header"),
         ("arm,users,conversions\nA,1000,600\nB,1000,660\n", "", "'not conversions'.*--exclusive"),
         (",A,B\nBesucher,1000,1000\nKauf,600,660\n", "", "'Besucher' could include"),
@@ -103,6 +104,7 @@ def test_a_grid_with_two_readings_is_refused(command, text, arguments, message):
         (",u,v,w\n" + ROWS_LABELLED, "", 478),
         (",v,w\n" + UNLABELLED, "", 268),
         (ROWS_LABELLED, "--no-header", 478),
+        (",u,v,w\n" + ROWS_LABELLED + "abc,210,135,133\n", "--stray-rows skip", 478),
         (ROWS_LABELLED[1:], "", 297),
         ("year,1,2,3\n2020,5,1,0\n2022,1,4,2\n2024,0,2,5\n", "", 20),
         ("arm,not conversions,conversions\nA,400,600\nB,340,660\n", "", 2000),
@@ -111,4 +113,4 @@ def test_a_grid_with_two_readings_is_refused(command, text, arguments, message):
 )
 def test_each_remedy_settles_a_grid(command, text, arguments, samples):
     _, output = command("independence", text, f"--grid --json {arguments}")
-    assert json.loads(output)["samples"] == samples
+    assert json.JSONDecoder().raw_decode(output)[0]["samples"] == samples
