@@ -84,3 +84,5 @@ def test_a_map_is_one_label_as_a_mapping_and_as_a_list_of_pairs():
     assert count([[bytearray(b"a"), bytearray(b"b")]]) == {(b"a", b"b"): 1}
     with pytest.raises(ValueError, match="spelled in two ways"):
         two_sample_test(count([{"b": 1, "a": 2}] * 50), count([[("b", 1), ("a", 2)]] * 50))
+    with pytest.raises(ValueError, match="spelled in two ways"):
+        two_sample_test(count([{2: 1, 1: 2}] * 50), count([[(2, 1), (1, 2)]] * 50))

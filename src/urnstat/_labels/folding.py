@@ -23,9 +23,7 @@ def fold_text(label: Any) -> Any:
     """Without letter case, spaces, Unicode's variants or the style of a number, a time of day or a map."""
     if isinstance(label, tuple):
         parts = tuple(map(fold_text, label))
-        if len(parts) > 1 and all(
-            isinstance(part, tuple) and len(part) == 2 and isinstance(part[0], str) for part in label
-        ):
+        if len(parts) > 1 and all(isinstance(part, tuple) and len(part) == 2 for part in label):
             return frozenset(parts)  # Some libraries keep the order of a map's entries, and others sort them.
         return parts[0] if len(parts) == 1 else parts
     if not isinstance(label, str):
