@@ -9,9 +9,8 @@ from urnstat._data import Counts, Distribution
 from urnstat._data.inputs import is_array, is_instance, to_array
 from urnstat._data.laws.from_scipy import is_scipy
 from urnstat._labels.values import show
-from urnstat._sources import series
 from urnstat._sources.counting import count, is_value_counts
-from urnstat._sources.series import SHORT
+from urnstat._sources.series import SHORT, are_sample_columns, are_shares, counts_outcomes, either, reading
 from urnstat._sources.subsets import is_written, refuse_wholes
 
 _LEAST_TALLIED, _MOST_ZIGZAG = 20, 1.5
@@ -22,7 +21,7 @@ _UNLIKELY = 1e-6
 
 def as_counts(data: Any, against: Distribution | None = None, *, name: str = "data") -> Counts:
     """The counts of one sample, which is to be tested `against` a reference."""
-    if against is not None and _counts_outcomes(data, against):
+    if against is not None and _is_settled_as_counts(data, against):
         data = Counts(_only_column(data))
     counts = _read(data, name)
     if against is None:
@@ -72,7 +71,7 @@ def as_two_counts(a: Any, b: Any) -> tuple[Counts, Counts]:
         first.total == second.total
         and _could_be_few_counts(a, first)
         and _could_be_few_counts(b, second)
-        and not series.are_sample_columns(a, b)
+        and not are_sample_columns(a, b)
     ):
         raise ValueError(
             f"Both samples are {first.total} integers, so they could be counts or samples. Pass "
@@ -109,7 +108,7 @@ def _are_shares(data: Any, counts: Counts) -> bool:
         return False
     if not len(labels) or labels[0] < 0 or not 0.9 < labels @ counts._counts < 110:
         return False
-    return series.are_shares(np.repeat(labels, counts._counts))
+    return are_shares(np.repeat(labels, counts._counts))
 
 
 def _proportions_error(counts: Counts) -> ValueError:
@@ -137,8 +136,8 @@ def _read(data: Any, name: str) -> Counts:
     if lazy and (data.npartitions == 1 or data.name is None):
         data = data.compute()
     column = _only_column(data)
-    if is_instance(column, "pandas", "Series") and series.reading(column) == "either":
-        raise series.either(column, name)
+    if is_instance(column, "pandas", "Series") and reading(column) == "either":
+        raise either(column, name)
     if is_instance(data, "polars", "Series") and data.name == "count" and data.dtype.is_integer():
         raise ValueError(
             f"The {name} is a Series named 'count', so it could be counts or samples. Pass "
@@ -160,11 +159,11 @@ def _only_column(data: Any) -> Any:
     return data.iloc[:, 0] if is_instance(data, "pandas", "DataFrame") and data.shape[1] == 1 else data
 
 
-def _counts_outcomes(data: Any, against: Distribution) -> bool:
+def _is_settled_as_counts(data: Any, against: Distribution) -> bool:
     column = _only_column(data)
-    if not is_instance(column, "pandas", "Series") or series.reading(column) == "counts":
+    if not is_instance(column, "pandas", "Series") or reading(column) == "counts":
         return False
-    return series.counts_outcomes(column, against)
+    return counts_outcomes(column, against)
 
 
 def _shape(data: Any) -> tuple[int, ...]:

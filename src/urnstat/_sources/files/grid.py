@@ -11,10 +11,10 @@ from urnstat._data import Counts
 from urnstat._data.totals import unlabelled_totals
 from urnstat._errors import InputError, option
 from urnstat._labels.values import plain, show
-from urnstat._sources.files import strays
 from urnstat._sources.files.delimited import Delimited
 from urnstat._sources.files.numbers import read_numbers
 from urnstat._sources.files.scan import Scan
+from urnstat._sources.files.strays import leave_out, totals_among
 
 _WHOLE = re.compile(r"(\d{1,3}(?:[,.' ]\d{3})+|\d{1,18})(?:\.0)?")
 _FEWEST_ASCENDING = 5
@@ -41,14 +41,12 @@ def read_grid(scan: Scan) -> Counts:
     )
     grid = np.array(list(map(float, numbers))).reshape(len(names), len(rows))
     choice = table.options.stray_rows
-    for label in strays.totals_among(
-        dict(zip(rows, grid.sum(0), strict=True)), partial(table.locate, 0), choice
-    ):
+    for label in totals_among(dict(zip(rows, grid.sum(0), strict=True)), partial(table.locate, 0), choice):
         grid[:, rows.index(label)] = 0
-    for name in strays.totals_among(dict(zip(names, grid.sum(1), strict=True)), lambda _: "a column", choice):
+    for name in totals_among(dict(zip(names, grid.sum(1), strict=True)), lambda _: "a column", choice):
         grid[names.index(name)] = 0
     for line in unlabelled_totals(grid.T) if choice != "keep" else []:
-        strays.leave_out(f"the last {line}", "a total", choice)
+        leave_out(f"the last {line}", "a total", choice)
         if line == "row":
             grid[:, -1] = 0
         else:
