@@ -93,6 +93,7 @@ def grouping_faults():
         fault("Odd values up 20%", wide, lambda v: v % 2 == 1, 1.2),
         fault("Bit 29 is stuck", wide, lambda v: v >> 29 & 1 == 1, 0),
         fault("Bit 7 up 10%", range(4096), lambda v: v & 128 > 0, 1.1),
+        fault("Bits 10 and 13 agree 20% more", wide, lambda v: (v >> 10 ^ v >> 13) & 1 == 0, 1.2),
         fault("A second byte of 9 is 4 times as common", wide, lambda v: v >> 8 & 255 == 9, 4),
         fault("No value is 5 mod 37", range(5000), lambda v: v % 37 == 5, 0),
         fault("3 mod 71 doubles", wide, lambda v: v % 71 == 3, 2),

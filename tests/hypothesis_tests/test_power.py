@@ -14,6 +14,7 @@ FAULTS = {
     "repeats every 3.7": (np.ones(6000), np.bincount(np.arange(2**14) * 6000 >> 14), 4000),
     "equal to 5 mod 37": (np.ones(6000), STEPS % 37 != 5, 2000),
     "equal to 9 mod 71": (np.ones(6000), STEPS % 71 != 9, 3000),
+    "bits 2 and 7 differ": (np.ones(4096), 5 + ((STEPS >> 2 ^ STEPS >> 7) & 1)[:4096], 8000),
     "each factor of 1.6": (special.softmax(LOGITS), special.softmax(np.round(2 * LOGITS) / 2), 5000),
 }
 

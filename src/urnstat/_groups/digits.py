@@ -1,5 +1,6 @@
 """Checks on the bits, bytes and residues of integer outcomes."""
 
+import itertools
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -27,13 +28,16 @@ _FEWEST_FOR_OTHERS = 256
 _BITS, _BYTES = 64, 8
 _MOST_LISTED = 2**20
 _BITS_OF_BYTES = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(float)
+_PAIRS = list(itertools.combinations(range(8), 2))
+_DIFFER = np.array([_BITS_OF_BYTES[:, i] != _BITS_OF_BYTES[:, j] for i, j in _PAIRS], dtype=float).T
+"""For each value of a byte, and each pair of its bits, whether they differ."""
 
 Tables = dict[tuple[int, int], Floats]
 """By shift and modulus, a row of masses and a row of counts, with an entry for each digit."""
 
 
 def digit_checks(evidence: Evidence, weight: float) -> Iterator[Check]:
-    """Bits have a third of the weight, bytes and round moduli a third, and the other moduli a third."""
+    """A third of the weight each goes to bits, to bytes and round moduli, and to the other moduli."""
     digits = _Digits.of(evidence)
     if digits is None:
         return
@@ -43,7 +47,10 @@ def digit_checks(evidence: Evidence, weight: float) -> Iterator[Check]:
     # The lowest bit is the parity, which has half as much as all bits together.
     shares = np.full(width, 2 / 3 / (_BITS if evidence.growing else width))
     shares[0] += 1 / 3
-    yield GroupCheck(third, masses, counts, shares, lambda bit: digits.group(bit, 2, 1, appeal=0.95))
+    yield GroupCheck(third * 3 / 4, masses, counts, shares, lambda bit: digits.group(bit, 2, 1, appeal=0.95))
+    masses, counts = np.concatenate([octet @ _DIFFER for octet in octets], axis=1)
+    share = 1 / len(_PAIRS) / (_BYTES if evidence.growing else len(octets))
+    yield GroupCheck(third / 4, masses, counts, share, digits.differing_bits)
 
     tables = digits.by_round_moduli()
     tables |= {(8 * index, 256): octet for index, octet in enumerate(octets[: (width - 2) // 8])}
@@ -154,6 +161,14 @@ class _Digits:
             return inside if self.plain is None else inside & self.plain[positions]
 
         return Group(words.by_digit(shift, modulus, digit) + self._where(), holds, appeal)
+
+    def differing_bits(self, member: int) -> Group:
+        """Only pairs within one byte are checked, since the bytes' tallies give them for nothing."""
+        byte, pair = divmod(member, len(_PAIRS))
+        i, j = (8 * byte + bit for bit in _PAIRS[pair])
+        first, second = (self.group(bit, 2, 1, appeal=0).holds for bit in (i, j))
+        text = f"values whose bits {i} and {j} differ{self._where()}"
+        return Group(text, lambda positions: first(positions) != second(positions), 0.6)
 
     def _where(self) -> str:
         """What a finding must add if it leaves out samples that lie in blocks."""

@@ -35,7 +35,7 @@ def log_total(terms: Floats) -> Floats:
 
 
 def plateau(points: Floats, centre: float, reach: float, power: int = 4) -> Floats:
-    """Log weights that total 1: level within `reach` of `centre`, and falling only as a power beyond."""
+    """Log weights that total 1: flat within `reach` of `centre`, and falling only as a power beyond."""
     weights = 1 / (1 + ((points - centre) / reach) ** power)
     return np.log(weights / weights.sum())
 

@@ -20,9 +20,9 @@ _MOST_LEAVES = 2**18
 _MOST_SEARCHED = 2**13
 """Past this many cells, a range's end is sought among so many evenly spaced, then so many near the best."""
 _MOST_WINDOWS = 2**14
-"""The most ranges on one level of coarse scores, and of windows. Cuts that are Python integers get fewer."""
+"""The most ranges at one scale of coarse scores, and of windows. Cuts that are Python integers get fewer."""
 _EVERY_CELL = 1024
-"""Up to here the finest level may part every cell. Past it, single cells are left to their own check."""
+"""Up to here the finest scale may part every cell. Past it, single cells are left to their own check."""
 _SHORT_NUMBER = 8
 """An end of a range with more characters than this is not worth reading in full."""
 
@@ -55,7 +55,7 @@ class Axis:
 
         return self._check(weight, np.minimum(before, after), seen, shares / (shares.sum() or 1), ends)
 
-    def levels(self, leaves: int) -> list[tuple[Ints, Floats, Floats]]:
+    def scales(self, leaves: int) -> list[tuple[Ints, Floats, Floats]]:
         """Cuts, masses and counts of `leaves` groups of about equal mass, then of half as many, down to 4."""
         cuts = self.line.cuts_near(np.arange(leaves + 1) / leaves)
         cuts[0], cuts[-1] = 0, self.line.size
@@ -65,14 +65,14 @@ class Axis:
             found.append((cuts[::2], masses[::2] + masses[1::2], counts[::2] + counts[1::2]))
         return found
 
-    def windows(self, weight: float, levels: list[tuple[Ints, Floats, Floats]]) -> GroupCheck:
-        """Each pair of neighbours on each level, so that windows of one width overlap by half."""
-        levels = [level for level in levels if len(level[1]) <= _MOST_WINDOWS]
-        lows = np.concatenate([cuts[:-2] for cuts, _, _ in levels])
-        highs = np.concatenate([cuts[2:] for cuts, _, _ in levels])
-        masses = np.concatenate([masses[:-1] + masses[1:] for _, masses, _ in levels])
-        counts = np.concatenate([counts[:-1] + counts[1:] for _, _, counts in levels])
-        sizes = np.array([len(cuts) - 2 for cuts, _, _ in levels])
+    def windows(self, weight: float, scales: list[tuple[Ints, Floats, Floats]]) -> GroupCheck:
+        """Each pair of neighbours at each scale, so that windows of one width overlap by half."""
+        scales = [scale for scale in scales if len(scale[1]) <= _MOST_WINDOWS]
+        lows = np.concatenate([cuts[:-2] for cuts, _, _ in scales])
+        highs = np.concatenate([cuts[2:] for cuts, _, _ in scales])
+        masses = np.concatenate([masses[:-1] + masses[1:] for _, masses, _ in scales])
+        counts = np.concatenate([counts[:-1] + counts[1:] for _, _, counts in scales])
+        sizes = np.array([len(cuts) - 2 for cuts, _, _ in scales])
         shares = np.repeat(1 / (sizes * len(sizes)), sizes)
         # Round a heavy cell many windows are one and the same. The first takes the weight of them all.
         firsts = np.flatnonzero(np.append(True, (lows[1:] != lows[:-1]) | (highs[1:] != highs[:-1])))
@@ -154,14 +154,14 @@ def range_checks(evidence: Evidence, weight: float) -> Iterator[Check]:
     fewest = null.samples * (1 - null.sampling_fraction)
     most = _MOST_LEAVES if line.size < MACHINE_CUTS else _MOST_WINDOWS
     leaves = min(2 * fewest, max(line.size / 2, min(line.size, _EVERY_CELL)), most)
-    levels = axis.levels(2 ** int(math.log2(max(leaves, 4))))
+    scales = axis.scales(2 ** int(math.log2(max(leaves, 4))))
     yield axis.tails(quarter)
-    yield axis.windows(quarter, levels)
-    scales = [level for level in levels if 8 <= len(level[1]) <= line.size / 2]
-    for _, masses, counts in scales:
-        # Each level has half the ranges of the last, so one at most expects from 2 to 4 samples in each.
+    yield axis.windows(quarter, scales)
+    coarse = [scale for scale in scales if 8 <= len(scale[1]) <= line.size / 2]
+    for _, masses, counts in coarse:
+        # Each scale has half the ranges of the last, so one at most expects from 2 to 4 samples in each.
         pooled = quarter if 2 <= fewest / len(masses) < 4 else 0.0
-        yield PartitionCheck(quarter / len(scales) + pooled, masses, counts)
+        yield PartitionCheck(quarter / len(coarse) + pooled, masses, counts)
 
 
 def _range_words(outcomes: Outcomes, first: int, last: int, cells: int) -> str:
