@@ -105,6 +105,7 @@ def test_an_impossible_outcome():
             lambda x: x + 10**5,
             "2031-01-0",
         ),
+        (lambda r, n: np.append(r.random(n), 1e15), lambda x: x[abs(x - 0.4) > 0.02], "values from 0.3"),
         (lambda r, n: r.zipf(1.3, n), lambda x: [None if v == 3 else v for v in x], "missing"),
     ],
 )

@@ -1,1 +1,1 @@
-"""Exact checks on groups of outcomes, which the default test joins and findings report."""
+"""Every way to group outcomes, and the checks on those groups. Start at the list in `groupings`."""

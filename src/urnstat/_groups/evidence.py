@@ -102,7 +102,7 @@ class Line:
         if len(self.positions) == self.size:
             return self.occupied, cuts
         lasts = np.maximum(cuts - 1, 0).astype(self.positions.dtype)
-        return self.occupied, number_up_to(self.positions, lasts) * (cuts > 0)
+        return self.occupied, np.where(cuts > 0, number_up_to(self.positions, lasts), 0)
 
     @cached_property
     def _all_counts(self) -> Occupied:
@@ -129,7 +129,8 @@ class Line:
         """The mass and the count of one cell."""
         index = int(self.positions.searchsorted(self.positions.dtype.type(position)))
         seen = index < len(self.positions) and self.positions.item(index) == position
-        return self.masses[self.runs_at(self.cuts([position]))].item(), self.counts.item(index) if seen else 0
+        count = self.counts.item(index) if seen else 0
+        return self.masses[self.runs_at(self.cuts([position]))].item(), count
 
     def every_cell(self) -> tuple[Floats, Ints]:
         """The mass and the count of each cell, for a line that is short enough to list."""

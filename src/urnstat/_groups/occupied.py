@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from urnstat._arrays import Ints
 from urnstat._threads import CHUNK, chunks, in_parts
 
-_GLANCED_AT = 1000
+_SPOT_CHECKS = 1000
 """So many evenly spaced counts show whether nearly all are 1. A wrong guess costs only time."""
 _MOSTLY_ONES = 0.9
 _MOST_RUNNING = 2**21
@@ -32,7 +32,7 @@ class Occupied:
     def _repeats(self) -> Ints | None:
         """Where the count is not 1, if the counts are many and that is rare."""
         counts = self.counts
-        if len(counts) <= CHUNK or np.mean(counts[:: len(counts) // _GLANCED_AT] == 1) < _MOSTLY_ONES:
+        if len(counts) <= CHUNK or np.mean(counts[:: len(counts) // _SPOT_CHECKS] == 1) < _MOSTLY_ONES:
             return None
         return np.concatenate(in_parts(lambda at: at.start + np.flatnonzero(counts[at] != 1), len(counts)))
 
@@ -53,9 +53,9 @@ class Occupied:
         counts, repeats = self.counts, self._repeats
         if repeats is not None and low <= 1 <= high:
             return repeats[(counts[repeats] < low) | (counts[repeats] > high)]
-        return np.flatnonzero(
-            counts > high if low <= self.profile[0][0] else (counts < low) | (counts > high)
-        )
+        if low <= self.profile[0][0]:  # No count is below it.
+            return np.flatnonzero(counts > high)
+        return np.flatnonzero((counts < low) | (counts > high))
 
     @cached_property
     def _running(self) -> Ints:

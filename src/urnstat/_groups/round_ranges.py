@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from urnstat._arrays import Floats, Ints
+from urnstat._arrays import Bools, Floats, Ints
 from urnstat._data.outcomes import Listed
 from urnstat._groups.e_values import plateau
 from urnstat._groups.evidence import Evidence, Line
@@ -25,7 +25,8 @@ from urnstat._report import words
 
 _POWERS = np.arange(-1000, 1000)
 _LOG_WIDTH_WEIGHTS = plateau(_POWERS.astype(float), 4, 11)
-_MOST_WIDTHS = 24
+_FINER, _COARSER = 16, 8
+"""So many halvings and doublings of a usual 32nd of the labels are computed at most."""
 _FURTHEST_WINDOW = 2.0**52
 """Windows beyond this are one with it, so that their numbers are exact as floats."""
 _DECADES = np.arange(-280, 280)
@@ -66,9 +67,9 @@ class NumberLine:
         positions = np.arange(len(outcomes.labels))
         if outcomes.ordered:
             values = outcomes.values(positions)
-            values = np.clip(
-                values if values.dtype == object else values.astype(float), -1e290, 1e290
-            ).astype(float)
+            # Python's integers can be too large for a float, so they are clipped first.
+            values = values if values.dtype == object else values.astype(float)
+            values = np.clip(values, -1e290, 1e290).astype(float)
         elif all(isinstance(label, date | time | timedelta | Precise) for label in outcomes.labels):
             values = np.fromiter(map(_seconds, outcomes.labels), float)
             positions = np.argsort(values, kind="stable")
@@ -101,13 +102,15 @@ class NumberLine:
     def _powers(self) -> range:
         """Those worth computing: from the labels' spacing where they are densest, to a part of their span."""
         step = len(self.values) // 32 + 1
-        marks = self.values[step - 1 :: step]
-        marks = np.unique(marks[np.abs(marks) < 1e280])
-        if len(marks) < 2 or marks[-1] - marks[0] < 1e-280:
+        marks = self.values[step:-1:step]
+        gaps = np.diff(marks[np.abs(marks) < 1e280])
+        gaps = gaps[gaps > 1e-280]
+        if not len(gaps):
             return range(0)
-        widest = math.frexp((marks[-1] - marks[0]) / 4)[1]
-        narrowest = math.frexp(np.diff(marks).min() / step)[1] - 1
-        return range(max(narrowest, widest - _MOST_WIDTHS), widest + 1)
+        narrowest, usual, widest = np.frexp([gaps.min() / step / 2, np.median(gaps), gaps.sum() / 4])[
+            1
+        ].tolist()
+        return range(max(narrowest, usual - _FINER), min(widest, usual + _COARSER) + 1)
 
     def _window(self, cuts: Ints, start: int, stop: int) -> Group:
         low, high = int(cuts[start]), int(cuts[stop])
@@ -147,7 +150,7 @@ class NumberLine:
         return self.outcomes.label(int(self.positions[index]))
 
     def _group(self, low: int, high: int, text: str) -> Group:
-        def holds(positions: Ints) -> Any:
+        def holds(positions: Ints) -> Bools:
             return np.isin(positions, self.positions[low:high])
 
         return Group(text, holds, 1.0, (low, high - 1) if self.outcomes.ordered else None)
@@ -161,7 +164,9 @@ def _seconds(label: Any) -> float:
         label = datetime.combine(_ORIGIN, label)
     if isinstance(label, datetime):
         label = label.replace(tzinfo=None) - datetime.combine(_ORIGIN, time())
-    return float((label - _ORIGIN if isinstance(label, date) else label).total_seconds())
+    elif isinstance(label, date):
+        label = label - _ORIGIN
+    return float(label.total_seconds())
 
 
 def _round_numbers(values: Floats) -> tuple[Floats, Floats]:
