@@ -112,6 +112,7 @@ def grouping_faults():
         ),
         fault("Skewed reals from 0.003 to 0.01 double", skewed, lambda v: 0.003 < v < 0.01, 2),
         fault("Skewed reals from 30 to 700 up 50%", skewed, lambda v: 30 < v < 700, 1.5),
+        fault("Skewed reals from 0.2 to 11 up 30%", skewed, lambda v: 0.2 < v < 11, 1.3),
         fault("The days of one spring up 50%", days, lambda d: d.year == 2021 and 3 <= d.month <= 5, 1.5),
         fault("Words of 5 letters up 30%", words, lambda w: len(w) == 5, 1.3),
         fault("No word ends in 'e'", words, lambda w: w[-1] == "e", 0),

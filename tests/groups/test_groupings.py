@@ -186,6 +186,7 @@ def test_shuffles_pay_for_reading_their_items_off_the_data():
         [-0.5 * k for k in range(30, 0, -1)],
         [k if k % 2 else k + 0.5 for k in range(-12, 18)],
         [Decimal(k) / 4 for k in range(-50, 100, 5)],
+        [*(str(k / 2) for k in range(-25, 4)), None],
         [(k, "x") for k in range(-12, 18)],
     ],
 )

@@ -5,7 +5,7 @@ Two growing samples need them, since ranges of equal pooled count would move fro
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from functools import partial
 from typing import Any
@@ -25,10 +25,14 @@ from urnstat._report import words
 
 _POWERS = np.arange(-1000, 1000)
 _LOG_WIDTH_WEIGHTS = plateau(_POWERS.astype(float), 4, 11)
-_FINER, _COARSER = 16, 8
-"""So many halvings and doublings of a usual 32nd of the labels are computed at most."""
+_WIDEST = 256
+"""No window is wider than this times the usual width of a 32nd of the labels."""
 _FURTHEST_WINDOW = 2.0**52
 """Windows beyond this are one with it, so that their numbers are exact as floats."""
+_BELOW_EXPONENTS = 2048
+"""Added to a float's exponent, this leaves it positive."""
+_MOST_LOG_WINDOWS = 256
+"""A narrower range holds numbers of about one size, and plain windows fit it."""
 _DECADES = np.arange(-280, 280)
 _LOG_DECADE_WEIGHTS = plateau(_DECADES.astype(float), 0.5, 2.5)
 _DIGITS = np.arange(1, 14)
@@ -42,13 +46,15 @@ _FRACTIONS = np.concatenate([_SMALL, [0.5], 1 - _SMALL])
 
 
 def round_range_checks(evidence: Evidence, weight: float) -> Iterator[GroupCheck | PartitionCheck]:
-    """Half of the weight is for the tails, and half for the windows."""
+    """A third of the weight each is for the tails, for windows, and for windows on a log scale."""
     if not evidence.growing or not isinstance(evidence.outcomes, Listed) or evidence.labelled < 3:
         return
     if numbers := NumberLine.of(evidence.outcomes, evidence.line):
-        yield numbers.tails(weight / 2)
+        yield numbers.tails(weight / 3)
         if evidence.labelled > FEW_CELLS:
-            yield from numbers.windows(weight / 2)
+            yield from numbers.windows(weight / 3)
+            if numbers.spans_many_octaves():
+                yield from numbers.on_log_scale().windows(weight / 3, most=_MOST_LOG_WINDOWS)
 
 
 @dataclass(frozen=True)
@@ -79,10 +85,21 @@ class NumberLine:
         before = (np.append(0.0, np.cumsum(side[positions])) for side in (line.masses, line.counts))
         return cls(outcomes, values, positions, *before)
 
-    def windows(self, weight: float) -> Iterator[GroupCheck | PartitionCheck]:
-        """The line, cut at the multiples of each power of 2."""
+    def spans_many_octaves(self) -> bool:
+        """Whether the sizes of the middle half of the labels differ more than fourfold."""
+        step = len(self.values) // 64 + 1
+        low, high = np.quantile(np.abs(self.values[::step]), [0.25, 0.75])
+        return bool(high > 4 * low)
+
+    def on_log_scale(self) -> "NumberLine":
+        """Each size's binary exponent, with a straight line between powers of 2, and the number's sign."""
+        fractions, exponents = np.frexp(np.abs(self.values))
+        return replace(self, values=np.sign(self.values) * (exponents + 2 * fractions + _BELOW_EXPONENTS))
+
+    def windows(self, weight: float, most: int = 2**16) -> Iterator[GroupCheck | PartitionCheck]:
+        """The line, cut at the multiples of each power of 2 that makes no more than about `most` windows."""
         values, starts = self.values, np.arange(len(self.values))
-        for power in self._powers():
+        for power in self._powers(most):
             with np.errstate(over="ignore"):
                 numbers = np.floor(np.ldexp(values[starts], -power))
             # Each window is two of the last, so only the first label of each need be placed again.
@@ -99,7 +116,7 @@ class NumberLine:
                 len(values),
             )
 
-    def _powers(self) -> range:
+    def _powers(self, most: int) -> range:
         """Those worth computing: from the labels' spacing where they are densest, to a part of their span."""
         step = len(self.values) // 32 + 1
         marks = self.values[step:-1:step]
@@ -107,10 +124,10 @@ class NumberLine:
         gaps = gaps[gaps > 1e-280]
         if not len(gaps):
             return range(0)
-        narrowest, usual, widest = np.frexp([gaps.min() / step / 2, np.median(gaps), gaps.sum() / 4])[
-            1
-        ].tolist()
-        return range(max(narrowest, usual - _FINER), min(widest, usual + _COARSER) + 1)
+        usual = float(np.median(gaps))
+        narrowest = max(gaps.min() / step / 2, usual * 32 / most)
+        widest = min(gaps.sum() / 4, usual * _WIDEST)
+        return range(math.frexp(narrowest)[1], math.frexp(widest)[1] + 1)
 
     def _window(self, cuts: Ints, start: int, stop: int) -> Group:
         low, high = int(cuts[start]), int(cuts[stop])

@@ -12,6 +12,7 @@ from urnstat._groups.evidence import Evidence
 from urnstat._groups.groups import Check, Group, GroupCheck
 from urnstat._groups.kinds import Rule, kind_group, rule_checks
 from urnstat._labels.order import canonical_order
+from urnstat._labels.spelling import as_numbers, read_number
 from urnstat._labels.values import objects
 from urnstat._report import words
 
@@ -24,8 +25,8 @@ _MOST_RELATED = 10**6
 _MOST_SUMS = 256
 _FURTHEST = 8
 """Places further apart than this are not compared."""
-_ORDERINGS = 2
-"""Items are sorted as Python sorts them or, if it cannot, by type first. Growing samples may meet both."""
+_ORDERINGS = 3
+"""Items sort by the numbers that they spell, as in Python, or by type. Growing samples may meet all three."""
 
 
 class Tuples(NamedTuple):
@@ -47,8 +48,7 @@ class Tuples(NamedTuple):
         distinct = set(chain.from_iterable(labels))
         if len(distinct) > _MOST_DISTINCT:
             return None
-        unsorted = objects(list(distinct))
-        items = unsorted[canonical_order(unsorted)].tolist()
+        items = _ascending(list(distinct))
         rank = {item: number for number, item in enumerate(items)}
         ranks = np.fromiter(
             map(rank.__getitem__, chain.from_iterable(labels)), np.int32, length * len(labels)
@@ -70,6 +70,16 @@ class Tuples(NamedTuple):
         for place in range(1, len(narrow)):
             odd ^= np.logical_xor.reduce(narrow[:place] > narrow[place], axis=0)
         return odd.astype(np.int64)
+
+
+def _ascending(items: list[Hashable]) -> list[Hashable]:
+    """A file's items are text. If all spell numbers they go by value, with the missing value last."""
+    texts = [item for item in items if isinstance(item, str)]
+    missing: list[Hashable] = [None] if None in items else []
+    if texts and len(texts) + len(missing) == len(items) and as_numbers(objects(texts)) is not None:
+        return [*sorted(texts, key=lambda text: (read_number(text), text)), *missing]
+    unsorted = objects(items)
+    return list(unsorted[canonical_order(unsorted)].tolist())
 
 
 def tuple_checks(evidence: Evidence, weight: float) -> Iterator[Check]:
