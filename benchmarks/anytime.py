@@ -130,18 +130,16 @@ def grouping_faults():
     ]
 
 
-def groupings(runs=24, only=""):
+def groupings(runs=40):
     """The size of two samples at which the median p-value reaches 1e-6, at one look and at every look."""
 
     def rows():
         ratios = []
         for fault in grouping_faults():
-            if only in fault.name:
-                once, always = (
-                    power.samples_needed(test, fault, runs) for test in (power.default_pair, anytime_pair)
-                )
-                ratios.append(always / once)
-                yield fault.name, round(once), round(always), ratios[-1]
+            tests = power.default_pair, anytime_pair
+            once, always = (power.samples_needed(test, fault, runs) for test in tests)
+            ratios.append(always / once)
+            yield fault.name, round(once), round(always), ratios[-1]
         yield "Geometric mean", "", "", stats.gmean(ratios)
         yield "Most", "", "", max(ratios)
 
