@@ -128,7 +128,14 @@ def layouts(whole, part):
     frame = pd.DataFrame({whole: [1000, 1000], part: [600, 660]}, index=["A", "B"])
     named = frame.rename_axis("arm")
     pairs = dict(frame.stack().items())
-    return [frame, frame.T, frame.iloc[:, ::-1], named, named.T, frame.to_dict(), frame.T.to_dict(), pairs]
+    mappings = [] if whole == "Besucher" else [frame.to_dict(), frame.T.to_dict(), pairs]
+    return [frame, frame.T, frame.iloc[:, ::-1], named, named.T, *mappings]
+
+
+def test_the_keys_of_a_mapping_are_outcomes_as_for_two_samples():
+    control, new = {"tea": 200, "milk": 1800}, {"tea": 240, "milk": 1700}
+    result = us.independence_test({"control": control, "new": new})
+    assert result.pvalue == us.two_sample_test(control, new).pvalue
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,7 @@ def _exclusive_sides(x: Any) -> tuple[bool, bool] | None:
     if is_instance(x, "pandas", "Series") and x.index.nlevels == 2:
         return x.index.names[0] is not None, x.index.names[1] is not None
     if is_written(x) and all(is_written(row) or isinstance(row, Number) for row in x.values()):
-        return False, False
+        return True, True  # A mapping's keys are outcomes, as in every other test.
     return None
 
 

@@ -21,8 +21,10 @@ from urnstat._labels.values import objects
 
 _WHOLES = re.compile(
     r"(.* )?(n|total|size|trials|attempts|users|visitors|visits|sessions|impressions|views|sent|patients"
-    r"|participants|respondents|population)|total .*"
+    r"|participants|respondents|population|subjects|customers|people|recipients|requests|pageviews|shown"
+    r"|exposed|exposures|enrolled|assigned|asked|tested|inspected|samples|runs)|total .*"
 )
+_REMAINDERS = re.compile(r"left|bounced|rest|others?|none|nothing")
 _NEGATION = re.compile(r"\b(no|not|non|never|without|didn t)\b|^(un|non)")
 _OPPOSITES = re.compile(
     r"yes|no|y|n|true|false|success(es)?|fail(s|ed|ures?)?|pass(es|ed)?|heads?|tails?|w[io]ns?|los[st](es)?"
@@ -100,7 +102,9 @@ def _are_opposites(names: list[str]) -> bool:
 
 
 def _are_alternatives(names: list[str]) -> bool:
-    return _are_opposites(names) or all(map(_GROUPS.fullmatch, names))
+    return (
+        _are_opposites(names) or any(map(_REMAINDERS.fullmatch, names)) or all(map(_GROUPS.fullmatch, names))
+    )
 
 
 def _grid(table: Crosstab) -> Ints:
