@@ -111,6 +111,6 @@ def test_the_command(urnstat):
     assert urnstat(f"compare split.csv fair.csv {options} --alpha 0.05")[0] == 1
     assert urnstat(f"compare fair.csv fair.csv {options} --by day --max-ratio 1.1 --tolerance 0.1")[0] == 0
     for more in "--unit day", "--statistic g":
-        status, text = urnstat(f"compare split.csv fair.csv --column arm --anytime {more}")
+        status, text = urnstat(f"compare split.csv fair.csv --column arm --no-count-column --anytime {more}")
         assert status == 2
         assert f"{more} " in text

@@ -95,6 +95,13 @@ def test_wrong_columns_are_named(frame):
         count(frame, "flag", count_column="text")
 
 
+def test_a_column_in_the_index_is_named():
+    frame = pd.DataFrame({"city": ["Oslo", "Oslo"], "x": [0.5, 1.5]}).set_index("city")
+    with pytest.raises(ValueError, match="reset_index"):
+        count(frame, "city")
+    assert count(frame.reset_index(), "city") == {"Oslo": 2}
+
+
 def test_a_frame_against_plain_columns(frame):
     assert compare_tables(frame, COLUMNS, ["text", "real"]).pvalue == 1
 
@@ -112,7 +119,8 @@ def test_spark_cuts_measurements_and_picks_units(spark):
     drift = compare_tables(week(0, 0), week(30_000, 0.2), ["x"])
     assert (drift.kinds, drift.verdict(0.02)) == ({"x": "measurement"}, "beyond")
     assert compare_tables(week(0, 0).select("code"), week(30_000, 0).select("code")).pvalue == 1
-    assert count(week(0, 0), "user", unit="user") == dict.fromkeys(range(10_000), 1)
+    rows = week(0, 0).select("id", "user")
+    assert count(rows, "id", unit="user") == count(rows.toArrow(), "id", unit="user")
 
 
 def test_dask_counts_on_its_workers(cluster):

@@ -14,7 +14,7 @@ import click
 from urnstat._cli import values
 
 if TYPE_CHECKING:
-    from urnstat._data import Counts
+    from urnstat._data import Counts, Distribution
     from urnstat._sources.files import DataFile
 
 T = TypeVar("T")
@@ -132,6 +132,7 @@ def count_column(command: Command) -> Command:
 
 
 def statistic(names: str) -> Decorator:
+    """The option --statistic, with the names that a command takes as its help."""
     return click.option(
         "--statistic", type=Parsed("name", str.lower), default="auto", show_default=True, help=names
     )
@@ -192,7 +193,7 @@ null_hypothesis = gathered(
 )
 
 
-def read_reference(null: dict[str, Any], layout: dict[str, Any], column: str | None = None) -> Any:
+def read_reference(null: dict[str, Any], layout: dict[str, Any], column: str | None = None) -> "Distribution":
     """The distribution that the options of `null_hypothesis` describe."""
     from urnstat._sources import as_reference, as_support
 
@@ -238,6 +239,7 @@ def read(file: "DataFile", work: Callable[..., T], *arguments: Any) -> T:
 
 
 def open_file(path: str, layout: dict[str, Any]) -> "DataFile":
+    """A file, to be read as the options of `file_layout` say."""
     from urnstat._sources.files import DataFile
 
     return DataFile(path, **layout)

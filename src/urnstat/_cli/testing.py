@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -11,6 +11,9 @@ from urnstat._cli.draws import draw_options, read_samples, settle_draws
 from urnstat._cli.groups import family_options, fit_family
 from urnstat._cli.judging import check_anytime, judge, judging_options, one_reads_input
 from urnstat._report.terminal import progress
+
+if TYPE_CHECKING:
+    from urnstat import Counts, Result, TableResult
 
 
 @click.command()
@@ -70,24 +73,27 @@ def test(
 
     fit = partial(run, statistic=statistic, epsilon=epsilon, serial=draws["serial"], anytime=anytime)
     if by is None and unit is None:
-        counts = read_samples(file, column, count_column, layout, draws, reference)
+        samples = read_samples(file, column, count_column, layout, draws, reference)
     else:
-        table = options.open_file(file, layout)
-        count = count_table if by is None else count_groups
-        counts = options.read(table, count, table, column, Rows(count_column, unit, by))
-    if by is None:
-        with progress("Testing"):
-            result = fit(counts, reference)
-        return judge(result, **judging)
-    return judge(_fit_groups(counts, lambda own: fit(own, reference), column), **judging)
+        table, rows = options.open_file(file, layout), Rows(count_column, unit, by)
+        if by is not None:
+            groups = options.read(table, count_groups, table, column, rows)
+            return judge(_fit_groups(groups, lambda own: fit(own, reference), column), **judging)
+        samples = options.read(table, count_table, table, column, rows)
+    with progress("Testing"):
+        result = fit(samples, reference)
+    return judge(result, **judging)
 
 
-def _fit_groups(groups: dict[Any, Any], fit: Callable[[Any], Any], column: str | None) -> Any:
+def _fit_groups(
+    groups: "dict[Any, Counts]", fit: "Callable[[Counts], Result]", column: str | None
+) -> "TableResult":
+    """Tests each group, under a progress bar."""
     from urnstat._drift.groups import fit_groups
 
     started = 0
 
-    def step(counts: Any) -> Any:
+    def step(counts: "Counts") -> "Result":
         nonlocal started
         started += 1
         return fit(counts)

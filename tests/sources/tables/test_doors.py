@@ -152,6 +152,22 @@ def test_whole_tables_of_counts_are_refused_and_the_remedy_works(held, by, name)
     assert us.compare_tables(a, b, by=by, count_column=False).pvalue == 1
 
 
+def test_other_tables_of_counts_are_refused(held):
+    grid = counts(0)
+    grid["visitors"] = grid.pop("n")
+    listed = {
+        "country": list("nnpp"),
+        "city": list("abcd"),
+        "n": [50, 10, 40, 20],
+        "share": [0.4, 0.1, 0.3, 0.2],
+    }
+    for table, column, name in ((grid, "city", "visitors"), (listed, None, "n"), (listed, "city", "n")):
+        a, b = held(table), held(table, "b")
+        with pytest.raises(ValueError, match=f"count_column='{name}'"):
+            us.compare_tables(a, b, column)
+        assert us.count(a, "city", count_column=name).total == 120
+
+
 def test_samples_beside_whole_numbers_are_no_counts(held):
     assert us.compare_tables(held(heights(0)), held(heights(1), "b"), "height").pvalue == 1
     people = heights(0) | {"n_children": [0, 2, 1, 2], "id": [1, 2, 3, 4]}

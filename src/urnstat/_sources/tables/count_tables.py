@@ -24,32 +24,35 @@ from urnstat._sources.tables.tally import Tally
 FIRST_ROWS = 1_000
 _MOST_KEYS = 4
 """With more columns than these beside the counts, rows of plain samples are all distinct too."""
+_FULL = 0.75
 _WHOLE = re.compile(r"\s*(?:(\d{1,16})(?:\.0+)?|(\d{1,3}(?:[,.'’\s]\d{3})+))\s*")
 _PLAIN_COUNT_NAMES = re.compile(r"n|len|cnt|counts?|count(_star)?\(.*\)|freq|frequency")
 _ROW_NAMES = re.compile(f"{ID_NAMES.pattern}|i|idx|t|time|step|run|trial|sample|user|unnamed.*")
 
 
-def refuse_table_of_counts(table: Table, chosen: Sequence[Any], by: Any, *, may_list: bool = True) -> None:
-    """Raises if a column beside the chosen ones may hold their counts.
-
-    `may_list` is False if some outcome is already known to have several rows.
-    """
+def refuse_table_of_counts(
+    table: Table, chosen: Sequence[Any], by: Any, counts: Counts | None = None
+) -> None:
+    """Raises if a column beside the chosen ones may hold counts. Their `counts` as samples save time."""
     names = table.names()
-    if len(chosen) > 1 and len(names) > _MOST_KEYS + 1:
-        return
     keys = list(pair_names(chosen if by is None else [*chosen, by], names, table.is_file).values())
     others = [name for name in names if name not in keys]
+    is_narrow = len(names) <= _MOST_KEYS + 1
+    if not keys or not others or (len(chosen) > 1 and not is_narrow):
+        return
     listing = _Listing(table, keys)
-    if len(chosen) > 1 and may_list:  # Several columns of plain samples are soon all distinct.
-        may_list = any(map(_is_count_name, others)) or len(others) == 1
-        may_list = may_list and listing.first_rows is not None and _is_by_design(listing.first_rows)
-    for name in others if keys else ():
+    may_list = counts is None or len(counts) == counts.total
+    if len(chosen) > 1:  # Several columns of plain samples are soon all distinct.
+        may_list = may_list and listing.is_by_design
+    may_be_grid = is_narrow and len(others) > 1 and _is_balanced(table, keys[0], counts)
+    for name in others:
+        whole = _Listing(table, [other for other in names if other != name])
         if _is_count_name(name):
-            rest = [other for other in names if other != name]
-            suspect = may_list and listing.beside_counts(name)
-            suspect = suspect or (len(rest) > len(keys) and _Listing(table, rest).crosses(name))
+            suspect = (may_list and listing.beside_counts(name)) or (len(others) > 1 and whole.crosses(name))
+        elif len(others) == 1:
+            suspect = may_list and listing.beside_typical_counts(name)
         else:
-            suspect = may_list and len(others) == 1 and listing.beside_typical_counts(name)
+            suspect = may_be_grid and whole.is_grid and whole.beside_typical_counts(name)
         if suspect:
             with table.naming_faults():
                 raise _refusal(name)
@@ -64,15 +67,17 @@ def refuse_tables_of_counts(tables: Sequence[Table], by: Any) -> None:
         for name in filter(_is_count_name, names if len(names) <= _MOST_KEYS + 1 else ()):
             if _Listing(table, [other for other in names if other != name]).crosses(name):
                 raise _refusal(name)
-    # Under any other name: one column besides, in which both tables list mostly the same outcomes.
+    # Or both tables list mostly the same outcomes, beside a column named as counts or beside just one.
     pairs = pair_names(first.names(), second.names(), loosely)
     groups = list(pair_names([] if by is None else [by], list(pairs), loosely).values())
     free = [name for name in pairs if name not in groups]
-    for outcome, name in (free, free[::-1]) if len(free) == 2 else ():
+    suspects = free[::-1] if len(free) == 2 else list(filter(_is_count_name, free))
+    for outcome in free if suspects and len(free) <= _MOST_KEYS + 1 else ():
         keys = [outcome, *groups]
         a, b = _Listing(first, keys), _Listing(second, [pairs[key] for key in keys])
-        if _list_the_same(a, b) and _may_be_counts_of(a, name) and b.beside_counts(pairs[name]):
-            raise _refusal(name)
+        for name in suspects if _list_the_same(a, b) else ():
+            if name != outcome and _may_be_counts_of(a, name) and b.beside_counts(pairs[name]):
+                raise _refusal(name)
 
 
 class _Listing:
@@ -93,6 +98,19 @@ class _Listing:
             return self.first_rows
         return _distinct_rows(self.table, self.keys)
 
+    @property
+    def is_by_design(self) -> bool:
+        """Whether the first rows are distinct, and not by chance."""
+        return self.first_rows is not None and _is_by_design(self.first_rows)
+
+    @property
+    def is_grid(self) -> bool:
+        """Whether the first rows have nearly every combination of the keys, none of which numbers rows."""
+        if any(_ROW_NAMES.fullmatch(name_key(str(key))) for key in self.keys) or self.first_rows is None:
+            return False
+        combinations = math.prod(map(len, self.first_rows.margins))
+        return self.is_by_design and len(self.first_rows.amounts) >= _FULL * combinations
+
     def beside_counts(self, name: Any) -> bool:
         """Whether no keys repeat, and the column `name` holds whole numbers."""
         if self.first_rows is None or _lists_measurements(self.first_rows, name):
@@ -110,9 +128,7 @@ class _Listing:
 
     def crosses(self, name: Any) -> bool:
         """Whether `name` holds whole numbers, beside a few keys that are distinct by design."""
-        if not 0 < len(self.keys) <= _MOST_KEYS or self.first_rows is None:
-            return False
-        if not _is_by_design(self.first_rows) or not self.beside_counts(name):
+        if not 0 < len(self.keys) <= _MOST_KEYS or not self.is_by_design or not self.beside_counts(name):
             return False
         return self.all_rows is not None and _is_by_design(self.all_rows)
 
@@ -123,6 +139,16 @@ def _distinct_rows(table: Table, keys: Sequence[Any]) -> Tally | None:
         return tally if len(tally.amounts) and not tally.has_repeats() else None
     except (TypeError, ValueError):  # A fault is reported if its column is read.
         return None
+
+
+def _is_balanced(table: Table, name: Any, counts: Counts | None) -> bool:
+    """Whether a column's labels have about equally many rows, as in a grid. The last may be cut short."""
+    try:
+        counts = table.head(FIRST_ROWS).tally([name]).margins[0] if counts is None else counts
+    except (TypeError, ValueError):
+        return False
+    rows = counts._counts
+    return bool(len(rows) > 1 and rows.max() > 1 and np.count_nonzero(rows < rows.max() - 1) <= 1)
 
 
 def _amounts(table: Table, name: Any) -> list[int]:

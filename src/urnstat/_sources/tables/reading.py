@@ -110,7 +110,7 @@ def count_table(data: Any, column: Any, rows: Rows, **file_options: Any) -> Coun
     else:
         counts = _count(picked, names[0], rows)
     if rows.may_be_counts:
-        refuse_table_of_counts(table, names, None, may_list=len(counts) == counts.total)
+        refuse_table_of_counts(table, names, None, counts)
     return counts
 
 
