@@ -229,7 +229,7 @@ class Hit(NamedTuple):
 
     log_pvalue: float
     log_weight: float
-    family: GroupCheck
+    check: GroupCheck
     """The check that holds the group."""
     member: int
 

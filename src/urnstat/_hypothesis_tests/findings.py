@@ -19,7 +19,7 @@ from urnstat._results.finding import LOG_LEVEL, MOST_FINDINGS
 _SHARPENED_SHARE = 0.1
 """The part of the level that pays for moving the ends of a range to where the data put them."""
 _CANDIDATES = 16
-"""So many groups of each family get an exact tail: enough to fill the findings after some explain others."""
+"""So many groups of each check get an exact tail: enough to fill the findings after some explain others."""
 _ATOMS = 2**16
 """The most cells on which the null is refitted. Longer lines are sampled."""
 _CYCLE = 256 * 3 * 5 * 7
@@ -59,16 +59,16 @@ def leads(evidence: Evidence, floor: float) -> list[Lead]:
     for_listed, for_sharpened = divide(
         1 / sum(check.weight for check in checks), [1 - _SHARPENED_SHARE, _SHARPENED_SHARE]
     )
-    families = [check for check in checks if isinstance(check, GroupCheck)]
+    group_checks = [check for check in checks if isinstance(check, GroupCheck)]
     searches = [check for check in checks if isinstance(check, SearchCheck)]
-    families += [check for search in searches for check in search.find() if isinstance(check, GroupCheck)]
-    found = hits(null, families, for_listed, _CANDIDATES, LOG_LEVEL)
-    # Each family of ranges stands for the family of all ranges on its axis, which is searched near its best.
+    group_checks += [check for search in searches for check in search.find() if isinstance(check, GroupCheck)]
+    found = hits(null, group_checks, for_listed, _CANDIDATES, LOG_LEVEL)
+    # A check of ranges stands for all the ranges on its axis, which are searched near its best one.
     sharpened = []
-    for family in families:
-        own = [hit for hit in found if hit.family is family]
-        if own and family.sharpen:
-            sharpened.append(family.sharpen(min(own, key=lambda hit: hit.log_pvalue).member))
+    for check in group_checks:
+        own = [hit for hit in found if hit.check is check]
+        if own and check.sharpen:
+            sharpened.append(check.sharpen(min(own, key=lambda hit: hit.log_pvalue).member))
     found += hits(null, sharpened, for_sharpened, 1, LOG_LEVEL)
     return explain(evidence, [_lead(hit, floor) for hit in found]) if found else []
 
@@ -83,9 +83,9 @@ def _either_outcome(evidence: Evidence, floor: float) -> list[Lead]:
 
 
 def _lead(hit: Hit, floor: float) -> Lead:
-    family, member = hit.family, hit.member
-    count, mass = int(family.counts[member]), float(family.masses[member])
-    return Lead(family.group(member), count, mass, max(hit.log_pvalue, floor), hit.log_weight)
+    check, member = hit.check, hit.member
+    count, mass = int(check.counts[member]), float(check.masses[member])
+    return Lead(check.group(member), count, mass, max(hit.log_pvalue, floor), hit.log_weight)
 
 
 def explain(evidence: Evidence, candidates: list[Lead]) -> list[Lead]:
