@@ -102,3 +102,33 @@ def test_units_and_groups(urnstat):
         assert urnstat(f"{line} --by day --unit user")[0] == 0
         status, report, _ = urnstat(f"{line} --unit user --json")
         assert (status, report["samples"] // len(report.get("sample_sizes", [1]))) == (0, 600)
+
+
+@pytest.mark.parametrize("flags", ["", "--column x", "--anytime"])
+def test_a_range_of_a_measurement_can_be_beyond_a_ratio(urnstat, flags):
+    rng = np.random.default_rng(0)
+    for name, centre in (("a", 0), ("b", 1), ("c", 0)):
+        pd.DataFrame({"x": rng.laplace(centre, 0.2, 1500)}).to_csv(f"{name}.csv", index=False)
+    status, report, _ = urnstat(f"compare a.csv b.csv --max-ratio 2.72 {flags} --json")
+    assert (status, report["beyond_ratio"][0]["outcome"][:7]) == (1, "values ")
+    assert urnstat(f"compare a.csv c.csv --max-ratio 1 {flags}")[0] == 0
+
+
+def test_the_suggested_kind_mends_the_alarm(urnstat):
+    for number in (0, 1):
+        week(number).assign(batch=lambda t: t.index // 50).to_csv(f"{number}.csv", index=False)
+    status, out, _ = urnstat("compare 0.csv 1.csv")
+    assert (status, "pass --kind batch=identifier " in out) == (1, True)
+    status, report, _ = urnstat("compare 0.csv 1.csv --kind Batch=identifier --json")
+    assert (status, report["untested"]) == (0, ["order", "placed", "batch"])
+    for flags in ("--kind batch", "--kind batch=id", "--kind batch=time --kind batch=category"):
+        assert urnstat(f"compare 0.csv 1.csv {flags}")[0] == 2
+
+
+def test_prices_with_decimal_commas_are_a_measurement(urnstat):
+    for name, factor in (("a", 1), ("b", 2)):
+        week(0).assign(price=lambda t, f=factor: t.price * f).to_csv(
+            f"{name}.csv", sep=";", decimal=",", index=False
+        )
+    status, report, _ = urnstat("compare a.csv b.csv --tolerance 0.08 --json")
+    assert (status, report["beyond"]) == (1, ["price"])

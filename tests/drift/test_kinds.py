@@ -12,7 +12,7 @@ import pytest
 from scipy import stats
 
 import urnstat as us
-from urnstat._drift import kinds
+from urnstat._drift import kinds, numbers
 
 KINDS = {
     "row": "identifier",
@@ -92,7 +92,7 @@ def held(request, tmp_path, long_tables):
 
 @pytest.mark.parametrize("drop_missing", [False, True])
 def test_every_engine_cuts_within_groups(held, monkeypatch, drop_missing):
-    monkeypatch.setattr(kinds, "_MOST_FLOATS", 10)
+    monkeypatch.setattr(numbers, "_MOST_FLOATS", 10)
     a, b = (orders(week)[["price", "order", "city"]].replace("Pune", None) for week in (0, 1))
     b["price"] = (b.price * np.where(b.city == "Oslo", 2, 1)).where(b.city != "Lima")
     plain = us.compare_tables(a.to_dict("list"), b.to_dict("list"), by="city", drop_missing=drop_missing)
@@ -158,7 +158,11 @@ def test_every_engine_gives_the_answer_of_plain_counts(held):
         ),
         ("order", lambda t: t.order.str.lower(), "values like 'ord-"),
         ("order", lambda t: t.order.where(t.row % 5 > 0, "unknown"), "values like 'unknown': 0% to 20%"),
-        ("order", lambda t: t.order.where(t.row % 5 > 0, "ORD-0"), "order +category"),
+        (
+            "order",
+            lambda t: t.order.where(t.row % 5 > 0, "ORD-0"),
+            "the placeholder 'ORD-0': [\\d.]+% to 20%",
+        ),
         ("token", lambda t: t.token.str[:8], "values like"),
         ("row", lambda t: t.row.where(t.row % 5 > 0, -1), "numbers up to 0|positive numbers"),
         ("placed", lambda t: t.placed.where(t.row % 5 > 0), "missing values: 0% to 20%"),
@@ -201,12 +205,14 @@ def test_values_that_seldom_repeat_are_not_taken_for_identifiers(values):
     assert us.compare_tables({"x": values(rng, 0)}, {"x": values(rng, 1)}).pvalue < 1e-6
 
 
-@pytest.mark.parametrize("name", ["sku_id", "StoreID", "user_segment_id", "key_account"])
-@pytest.mark.parametrize("spell", [int, "S{}".format], ids=["numbers", "text"])
-@pytest.mark.parametrize(("values", "shift"), [(1200, 600), (100, 100)], ids=["sparse", "recoded"])
+@pytest.mark.parametrize("name", ["sku_id", "StoreID", "user_segment_id"])
+@pytest.mark.parametrize(
+    ("spell", "values", "shift"),
+    [(int, 1200, 400), (int, 100, -100), ("S{}".format, 1200, 600), ("S{}".format, 100, 100)],
+)
 def test_a_category_with_the_name_of_a_key_shows_its_change(name, spell, values, shift):
     rng = np.random.default_rng(0)
-    a, b = ({name: list(map(spell, rng.integers(values, size=1000) + moved))} for moved in (1, shift + 1))
+    a, b = ({name: list(map(spell, rng.integers(values, size=1000) + moved))} for moved in (101, shift + 101))
     drift = us.compare_tables(a, b)
     assert (drift.kinds[name], drift.pvalue < 1e-6) == ("category", True)
 
@@ -294,4 +300,7 @@ def test_markers_among_numbers_and_times_are_missing_values(tmp_path):
     frame = orders(0)[["price", "placed", "city"]].assign(placed=lambda t: t.placed.where(t.index % 5 > 0))
     frame.to_csv(tmp_path / "a.csv", na_rep="NA", index=False)
     drift = us.compare_tables(tmp_path / "a.csv", frame)
-    assert (drift.pvalue, drift.kinds) == (1, {name: KINDS[name] for name in frame})
+    assert (drift.pvalue, drift.kinds) == (
+        1,
+        {"price": "measurement", "placed": "measurement", "city": "category"},
+    )

@@ -37,7 +37,7 @@ def commands() -> None:
     \b
       urnstat test rolls.txt --uniform 1..6
       urnstat compare last-week.csv this-week.csv --tolerance 0.05
-      urnstat plan --uniform 2^32 --epsilon 0.1 --delta 1e-9
+      urnstat plan --uniform "2**32" --epsilon 0.1 --delta 1e-9
 
     Exit status: 0 nothing found, 1 rejected, 2 bad input or any other failure.
     """

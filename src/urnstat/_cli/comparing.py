@@ -12,6 +12,13 @@ from urnstat._cli.output import say
 from urnstat._report.terminal import progress
 
 
+def _name_and_kind(text: str) -> tuple[str, str]:
+    name, equals, kind = text.rpartition("=")
+    if not equals:
+        raise ValueError(f"{text!r} is not a name and a kind, such as batch=identifier.")
+    return name, kind.strip().lower()
+
+
 @click.command(short_help="Test whether two samples or tables differ.")
 @click.argument("first", metavar="FILE")
 @click.argument("second", metavar="FILE")
@@ -23,6 +30,14 @@ from urnstat._report.terminal import progress
     help="A column to compare by its values; repeat it for more.  [default: all, each as what it is]",
 )
 @click.option("--exclude", metavar="NAME", multiple=True, help="A column to leave out; repeat it for more.")
+@click.option(
+    "--kind",
+    "kinds",
+    type=options.Parsed("kind", _name_and_kind),
+    metavar="NAME=KIND",
+    multiple=True,
+    help="Judge a column as a category, measurement, time or identifier; repeat it for more.",
+)
 @options.count_column
 @options.statistic("auto, omnibus, tv, pearson, g or probability (Fisher's test).")
 @judging_options
@@ -33,6 +48,7 @@ def compare(
     second: str,
     columns: tuple[str, ...],
     exclude: tuple[str, ...],
+    kinds: tuple[tuple[str, str], ...],
     count_column: str | None,
     statistic: str,
     by: str | None,
@@ -53,6 +69,8 @@ def compare(
     """
     from urnstat._sources.tables import Rows, shared_columns
 
+    if len(dict(kinds)) < len(set(kinds)):
+        raise click.UsageError("--kind gives one column two kinds. Keep one.")
     check_anytime(anytime, unit)
     one_reads_input(first, second)
     a, b = (options.open_file(path, layout) for path in (first, second))
@@ -61,18 +79,18 @@ def compare(
             shared = reading.enter_context(
                 shared_columns(a, b, columns or None, exclude, Rows(count_column, unit, by))
             )
-        from urnstat._drift.comparison import compare_shared, or_raise
+        from urnstat._drift.comparison import compare_shared
+        from urnstat._drift.entries import Options
         from urnstat._hypothesis_tests import two_sample_test
 
         test = partial(two_sample_test, statistic=statistic, anytime=anytime)
         done: list[Any] = []
         with progress("Comparing", lambda: len(done) / len(shared.first) or None):
-            found = compare_shared(
-                shared, test, drop_missing=layout["drop_missing"], anytime=anytime, advance=done.append
+            result = compare_shared(
+                shared, Options(test, layout["drop_missing"], anytime), dict(kinds), done.append
             )
-    result = or_raise(found)
     if by:
         for file, alone in ((a, result.lost), (b, result.new)):
             for name in alone:
                 say(f"note: the column {name!r} is only in {file.name}.")
-    return judge(result._simplest() if len(shared.first) == 1 and not exclude else result, **judging)
+    return judge(result, alone=len(shared.first) == 1 and not exclude, **judging)

@@ -38,13 +38,13 @@ def show_json(value: Any, indent: int | None = 2) -> None:
     show(json.dumps(value, indent=indent, allow_nan=False))
 
 
-def report(answer: Any, *, as_json: bool, plot: str | None, footer: str = "", **extra: Any) -> None:
-    """Saves the answer's picture if asked, and prints the answer with a last line or with more keys."""
+def report(answer: Any, *, as_json: bool, plot: str | None, **extra: Any) -> None:
+    """Saves the answer's picture if asked, and prints the answer, whose JSON may get more keys."""
     from urnstat._report.terminal import progress
 
     # Findings and intervals are computed only now.
     with progress("Writing the report"):
-        content = answer.to_dict() | extra if as_json else f"{answer}\n{footer}".rstrip()
+        content = answer.to_dict() | extra if as_json else str(answer).rstrip()
         if plot:
             from urnstat._report.plots import save_plot
 

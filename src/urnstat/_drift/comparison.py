@@ -1,28 +1,27 @@
 """Which columns of two tables differ?"""
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
 from functools import partial
-from itertools import permutations
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from urnstat._data import Counts
+from urnstat._arguments import check_flag
 from urnstat._drift import growing
+from urnstat._drift.entries import Options
+from urnstat._drift.groups import Compared, compare_groups, join_columns, naming, whole_column
 from urnstat._drift.judging import judge_column
+from urnstat._drift.kinds import KINDS, UNTESTED, Reading, read_column
+from urnstat._drift.names import Name
+from urnstat._drift.profiles import Profile
+from urnstat._drift.report import name_of, sentence
 from urnstat._drift.result import TableResult
-from urnstat._errors import InputError
-from urnstat._hypothesis_tests.homogeneity.measurements import Test
+from urnstat._errors import InputError, Wording, option
 from urnstat._hypothesis_tests.homogeneity.two_sample import two_sample_test
 from urnstat._labels.values import show
-from urnstat._sources.series import COUNT_NAMES, ID_NAMES, TYPICAL_COUNT, counts_or_samples
+from urnstat._sources.files.names import pair_names
+from urnstat._sources.tables import Rows, SharedColumns, shared_columns
 
-if TYPE_CHECKING:
-    from urnstat._sources.tables import SharedColumns
-
-_WHOLE = re.compile(r"(\d{1,16}|\d{1,3}([,.'’\s]\d{3})+)(\.0)?")
-_ROW_NAMES = re.compile(f"{ID_NAMES.pattern}|i|idx|t|time|step|run|trial|sample|user|unnamed.*")
-_MOST_LISTED = 1000
-"""Past this many rows, two columns are taken for outcomes and counts only by the second's name."""
+_MANY_ROWS_A_UNIT = 1.5
 
 
 def compare_tables(
@@ -31,6 +30,7 @@ def compare_tables(
     columns: Any = None,
     *,
     exclude: Any = (),
+    kinds: Mapping[Any, str] | None = None,
     unit: Any = None,
     by: Any = None,
     drop_missing: bool = False,
@@ -42,10 +42,11 @@ def compare_tables(
 
     Each table is a frame, a mapping of columns, or a file given as a `Path`. Every column but those in
     `exclude`, or each of `columns`, is tested as what it is: a category or a measurement by its values, and
-    a time or an identifier, unless it is in `columns`, by its form and its share of missing values. A column
-    that `b` has lost is a difference. `unit` names a column such as the user, and counts one row of each.
-    `by` names a column of groups, and compares within them. `count_column` says that each row stands for
-    that many. With `anytime`, the tables may grow: the guarantee holds at all looks together.
+    a time or an identifier, unless it is in `columns`, only by its form and its missing, placeholder and
+    repeated values. `kinds` maps a name to one of those four, and fixes it. A column that `b` has lost is a
+    difference. `unit` names a column such as the user, and counts one row of each. `by` names a column of
+    groups, and compares within them. `count_column` says that each row stands for that many. With `anytime`,
+    the tables may grow: the guarantee holds at all looks together.
 
     It assumes that a table's rows, or units, are independent draws; its columns may depend on each other in
     any way. The chance of calling any unchanged column different, at adjusted p-value a, is at most a.
@@ -56,109 +57,90 @@ def compare_tables(
     >>> [name for name, pvalue in drift.adjusted_pvalues.items() if pvalue < 0.001], drift.kinds["row"]
     (['city'], 'identifier')
     """
-    from urnstat._sources.tables import Rows, shared_columns
-
-    if anytime:
+    if check_flag("anytime", anytime):
         growing.refuse_unit(unit)
     test = partial(two_sample_test, statistic=statistic, anytime=anytime)
+    options = Options(test, check_flag("drop_missing", drop_missing), anytime)
     with shared_columns(a, b, columns, exclude, Rows(count_column, unit, by)) as shared:
-        found = compare_shared(shared, test, drop_missing=drop_missing, anytime=anytime)
-    return or_raise(found)
+        return compare_shared(shared, options, {} if kinds is None else kinds)
 
 
 def compare_shared(
-    shared: "SharedColumns",
-    test: Test,
-    *,
-    drop_missing: bool,
-    anytime: bool = False,
+    shared: SharedColumns,
+    options: Options,
+    kinds: Mapping[Any, str],
     advance: Callable[[Any], None] = lambda name: None,
-) -> TableResult | Exception:
-    """Tests each column. If none can be, it returns the error, which an open file would put its name to."""
-    from urnstat._drift.groups import compare_groups, join_columns
-    from urnstat._drift.kinds import read_column
-    from urnstat._sources.columns import counted
-
-    def compare(name: Any) -> Any:
-        a, b = shared.first[name](), shared.second[name]()
-        if shared.rows.by is not None:
-            return compare_groups(
-                name, a, b, test, by_name=shared.by_name, drop_missing=drop_missing, anytime=anytime
-            )
-        a, b = (counted(side) if isinstance(side, Counts) else side for side in (a, b))
-        reading = read_column(name, a, b, by_name=shared.by_name)
-        reading = growing.with_every_value(reading, a, b) if anytime else reading
-        return judge_column(reading, test, by_name=shared.by_name, drop_missing=drop_missing)
-
-    tested: dict[Any, Any] = {}
+) -> TableResult:
+    """Tests each column. If none can be tested, it raises the first one's error."""
+    chosen, options = _chosen_kinds(kinds, shared), replace(options, by_name=shared.by_name)
+    columns: dict[Any, Compared] = {}
     errors: dict[Any, Exception] = {}
-    if refusal := _as_count_tables(shared):
-        return refusal
+    notes: list[Wording] = []
     for name in shared.first:
         try:
-            tested[name] = compare(name)
+            sides = shared.first[name](), shared.second[name]()
+            a, b = map(whole_column, sides)
+            reading = read_column(
+                name, a, b, chosen.get(name), by_name=shared.by_name, anytime=options.anytime
+            )
+            if shared.rows.by is None:
+                columns[name] = Compared({name: judge_column(reading, options)})
+            else:
+                columns[name] = compare_groups(sides, reading, options)
+            notes += _notes(name, reading, suggest_unit=shared.rows.unit is None and not options.anytime)
         except (ValueError, TypeError) as error:
             errors[name] = error.with_traceback(None)
         advance(name)
-    if not tested:
+    if not columns:
         name, failure = next(iter(errors.items()))
-        return failure if name is None else naming("column", name, failure)
+        raise failure if name is None else naming("column", name, failure)
     lost, new = tuple(shared.lost), tuple(shared.new)
-    if shared.rows.by is not None:
-        table = join_columns(tested, lost, new, errors)
+    if shared.rows.by is None:
+        table = TableResult({name: own.entries[name] for name, own in columns.items()}, "column", lost, new)
     else:
-        table = TableResult(tested, only_in_a=lost, only_in_b=new, lost=lost, new=new, _errors=errors)
-    return growing.GrowingResult.of(table, len(shared.first)) if anytime else table
+        table = join_columns(columns)
+    return replace(
+        table,
+        lost=lost,
+        new=new,
+        untested=tuple(name for name, own in columns.items() if own.kind in UNTESTED),
+        _errors=errors,
+        _notes=tuple(notes),
+        _growing_columns=len(shared.first) if options.anytime else None,
+    )
 
 
-def or_raise(found: TableResult | Exception) -> TableResult:
-    if isinstance(found, Exception):
-        raise found
-    return found
-
-
-def naming(unit: str, name: Any, error: Exception) -> Exception:
-    """The same complaint, after the column or group that it concerns."""
-    place = f"In {unit} {show([name])}: "
-    if isinstance(error, InputError):
-        return error.within(place)
-    return (TypeError if isinstance(error, TypeError) else ValueError)(f"{place}{error}")
-
-
-def _as_count_tables(shared: "SharedColumns") -> InputError | None:
-    """Read as samples, two tables of outcomes and their counts would pass however much they differ."""
-    if len(shared.first) != 2 or shared.by_name or shared.rows.names or shared.rows.count_column is False:
-        return None
-    for amounts, labels in permutations(shared.first, 2):
-        try:
-            sides: list[Any] = [side[labels]() for side in (shared.first, shared.second)]
-            named = COUNT_NAMES.fullmatch(str(amounts).strip().lower())
-            if not (named or all(isinstance(side, Counts) and len(side) <= _MOST_LISTED for side in sides)):
-                continue
-            a, b = (side if isinstance(side, Counts) else side.count() for side in sides)
-            listed = len(a) == a.total and len(b) == b.total
-            suspect = listed and (named or _are_listed_outcomes(labels, a, b, shared.first[amounts]()))
-        except (ValueError, TypeError):
-            return None  # it is reported with its column
-        if suspect:
-            return counts_or_samples(
-                f"Each table lists every {labels!r} once, beside a column {amounts!r}, so they look like "
-                "tables of counts.",
-                amounts,
+def _chosen_kinds(kinds: Mapping[Any, str], shared: SharedColumns) -> dict[Any, str]:
+    """By the columns' own names, whose case a file may spell otherwise."""
+    if not isinstance(kinds, Mapping):
+        raise TypeError(
+            f"kinds maps a column's name to its kind, as in {{'batch': 'identifier'}}, not {kinds!r}."
+        )
+    names = [*shared.first, *shared.lost, *shared.new]
+    own = pair_names(list(kinds), names, True)
+    for name, kind in kinds.items():
+        if kind not in KINDS:
+            raise ValueError(f"{kind!r} is no kind of column. For {name!r}, choose one of {show(KINDS, 4)}.")
+        if name not in own:
+            raise InputError(
+                Wording("kinds", "--kind"),
+                f" names {name!r}, but the columns to compare are {show(names, 20)}.",
             )
-    return None
+    return {own[name]: kind for name, kind in kinds.items()}
 
 
-def _are_listed_outcomes(name: Any, a: Counts, b: Counts, beside: Any) -> bool:
-    """Under any name: both tables list mostly the same outcomes, beside whole numbers from 0."""
-    if not isinstance(beside, Counts) or 2 * sum(label in b for label in a) <= min(len(a), len(b)):
-        return False
-    amounts = [(_WHOLE.fullmatch(str(amount)), rows) for amount, rows in beside.items()]
-    if not all(amount for amount, _ in amounts):
-        return False
-    if all(isinstance(label, str) for label in a._numeric()):
-        return True
-    # Numbers that come once each may only number the rows, so there must be more to go by.
-    total = sum(int(re.sub(r"\D", "", amount[1])) * rows for amount, rows in amounts if amount)
-    whole = all(isinstance(label, int) for label in a._numeric())
-    return whole and total >= TYPICAL_COUNT * beside.total and not _ROW_NAMES.fullmatch(str(name).lower())
+def _notes(name: Any, reading: Reading, *, suggest_unit: bool) -> Iterator[Wording]:
+    if reading.scale and reading.scale.odd:
+        yield sentence(
+            f"In {name_of(name)}, cells that hold no number count as missing: {show(reading.scale.odd)}."
+        )
+    if suggest_unit and Name.of(name).repeating_key:
+        profiles = reading.profiles or (Profile(reading.a), Profile(reading.b))
+        each = max(own.repeats.rows / own.repeats.distinct if own.repeats.distinct else 0 for own in profiles)
+        if each >= _MANY_ROWS_A_UNIT and not any(own.nearly_distinct for own in profiles):
+            yield sentence(
+                f"Each {name_of(name)} has {each:,.1f} rows on average. Rows that belong together raise "
+                "false alarms, so to count one of each, pass ",
+                option("unit", name),
+                ".",
+            )

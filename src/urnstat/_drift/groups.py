@@ -2,34 +2,58 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 
+from urnstat._arrays import Ints
 from urnstat._data import Counts, align
-from urnstat._drift import growing, judging
-from urnstat._drift.comparison import naming
-from urnstat._drift.judging import Entry
-from urnstat._drift.kinds import MEASUREMENT, Reading, pool_forms, read_column
-from urnstat._drift.result import TableResult, Together
-from urnstat._drift.stratified import stratified_test
+from urnstat._data.outcomes import Listed
+from urnstat._drift import growing, judging, untested
+from urnstat._drift.entries import TOGETHER_SHARE, Entry, Options, Together
+from urnstat._drift.kinds import UNTESTED, Reading
+from urnstat._drift.profiles import Profile
+from urnstat._drift.result import TableResult
+from urnstat._drift.stratified import StratumCounts, stratified_test
 from urnstat._errors import InputError, option
-from urnstat._hypothesis_tests.homogeneity import measurements
-from urnstat._hypothesis_tests.homogeneity.measurements import Test
+from urnstat._groups.e_values import share_by_arrival
 from urnstat._labels.matching import match_values
+from urnstat._labels.values import show
 from urnstat._results import Result
+from urnstat._results.combining import divide
 from urnstat._sources.columns import Column, CountedColumn, counted, has_markers, without_markers
 from urnstat._sources.cuts import Stretches, cut
-from urnstat._sources.queries import BEFORE_PREFIX, FEW_ROWS
+from urnstat._sources.queries import FEW_ROWS, QueriedColumn
 from urnstat._sources.tables import GroupedColumn
 
 Groups = Mapping[Any, Counts]
 Side = Groups | GroupedColumn
 Pairs = dict[Any, tuple[Column, Column]]
 """Each group's part of a column, in the two tables."""
+
+
+@dataclass(frozen=True)
+class Compared:
+    """The tests of one column, and the groups that only one table has."""
+
+    entries: dict[Any, Entry]
+    only_in_a: tuple[Any, ...] = ()
+    only_in_b: tuple[Any, ...] = ()
+
+    @property
+    def kind(self) -> str | None:
+        return next(iter(self.entries.values())).kind
+
+
+def naming(unit: str, name: Any, error: Exception) -> Exception:
+    """The same complaint, after the column or group that it concerns."""
+    place = f"In {unit} {show([name])}: "
+    if isinstance(error, InputError):
+        return error.within(place)
+    return (TypeError if isinstance(error, TypeError) else ValueError)(f"{place}{error}")
 
 
 def fit_groups(groups: Groups, test: Callable[[Counts], Result], column: Any = None) -> TableResult:
@@ -44,69 +68,80 @@ def fit_groups(groups: Groups, test: Callable[[Counts], Result], column: Any = N
             raise naming("group", name, error) from None
     if len(groups) > 1:
         entries[Together(column)] = Entry(test(_total(list(groups.values()))))
-    return _weighted(TableResult(entries, "group"))
+    if next(iter(entries.values())).result.anytime:
+        return TableResult(_by_arrival(entries, len(groups)), "group", _growing_columns=1)
+    return TableResult(entries, "group")
 
 
-def _weighted(table: TableResult) -> TableResult:
-    return growing.by_arrival(table) if next(iter(table._entries.values())).result.anytime else table
+def _by_arrival(entries: dict[Any, Entry], seen: int) -> dict[Any, Entry]:
+    """In tables that grow, each group has a part of alpha that leaves room for any number still to come."""
+    together, groups = divide(1.0, [TOGETHER_SHARE, 1 - TOGETHER_SHARE])
+    each = divide(groups, [share_by_arrival(seen)] * seen)[0]
+    return {
+        key: entry.at_share(together if isinstance(key, Together) else each) for key, entry in entries.items()
+    }
 
 
-def compare_groups(
-    column: Any, a: Side, b: Side, test: Test, *, by_name: bool, drop_missing: bool, anytime: bool
-) -> TableResult:
-    """One column of two tables, within each group that both hold. All groups are judged as one kind."""
-    wholes = [
-        own.whole if isinstance(own, GroupedColumn) else counted(_total(list(own.values()))) for own in (a, b)
-    ]
-    reading = read_column(column, *wholes, by_name=by_name)
-    by_cells = reading.cells is not None and not anytime
-    first, second = _matched(a, b, reading, by_cells=by_cells)
-    if reading.forms is not None:
-        labels = judging.form_labels(reading.forms)
-        first, second = (
-            {name: _forms(own, labels) for name, own in side.items()} for side in (first, second)
-        )
-    if drop_missing:
+def whole_column(side: Counts | QueriedColumn | Side) -> Column:
+    """With the rows of all its groups, if it has any."""
+    if isinstance(side, QueriedColumn):
+        return side
+    if isinstance(side, GroupedColumn):
+        return side.whole
+    return counted(side if isinstance(side, Counts) else _total(list(side.values())))
+
+
+def compare_groups(sides: tuple[Side, Side], reading: Reading, options: Options) -> Compared:
+    """One column of two tables, within each group that both hold. `reading` is that of the whole column."""
+    first, second = _matched(sides, reading)
+    if options.drop_missing:
         first, second = (
             {name: own for name, own in side.items() if _has_values(own)} for side in (first, second)
         )
     pairs = {name: (first[name], second[name]) for name in first if name in second}
     if not pairs:
         raise InputError("The two tables share no group. Choose another column for ", option("by"), ".")
-    if reading.cells is not None and by_cells:
-        results = _on_cells(pairs, reading.cells, test, drop_missing)
+    seen = len(first) + len(second) - len(pairs)
+    together = partial(growing.stratified_look, seen=seen) if options.anytime else stratified_test
+    if reading.cells is not None:
+        entries, tallies = _on_cells(pairs, reading, reading.cells, options)
+    elif reading.kind in UNTESTED:
+        entries, tallies = _on_forms(pairs, reading, options)
     else:
-        seen = len(first) + len(second) - len(pairs)
-        together = partial(growing.stratified_look, seen=seen) if anytime else stratified_test
-        results = _on_values(pairs, reading.kind, test, together, drop_missing)
-    if reading.forms is not None:
-        results = {name: judging.with_examples(result, reading.forms) for name, result in results.items()}
-    entries = {name: judging.entry(own, reading.kind, reading) for name, own in results.items()}
+        entries, tallies = _on_values(pairs, reading, options)
+    if len(pairs) > 1:
+        entries[Together()] = judging.entry_for_all_groups(together(*tallies), tallies[0], reading)
     only_in_a, only_in_b = (tuple(name for name in side if name not in pairs) for side in (first, second))
-    return _weighted(TableResult(entries, "group", only_in_a, only_in_b))
+    return Compared(_by_arrival(entries, seen) if options.anytime else entries, only_in_a, only_in_b)
 
 
-def _matched(a: Side, b: Side, reading: Reading, *, by_cells: bool) -> list[dict[Any, Column]]:
+def _matched(sides: tuple[Side, Side], reading: Reading) -> list[dict[Any, Column]]:
     """Each table's groups in order, under names that both share. They stay in their engine if they can."""
-    forms = pool_forms(reading.forms or ())
-    as_text = any(isinstance(form.least, str) for form in forms.values())
-    types = ("time", "text" if as_text else "number") if forms or by_cells else ()
-    names = match_values(*(list(own.groups if isinstance(own, GroupedColumn) else own) for own in (a, b)))
+    listed = [list(side.groups if isinstance(side, GroupedColumn) else side) for side in sides]
+    summarized = reading.cells is not None or reading.kind in UNTESTED
     matched = []
-    for side, own in zip((a, b), names, strict=True):
-        named = dict(zip(side.groups if isinstance(side, GroupedColumn) else side, own, strict=True))
+    for side, labels, names, whole in zip(
+        sides, listed, match_values(*listed), (reading.a, reading.b), strict=True
+    ):
+        named = dict(zip(labels, names, strict=True))
+        queried = summarized and isinstance(whole, QueriedColumn) and len(set(names)) == len(names)
         parts: Mapping[Any, Column]
-        if isinstance(side, GroupedColumn) and side.whole.type in types and len(set(own)) == len(own):
+        if isinstance(side, GroupedColumn) and queried:
             parts = {name: side.within(label) for label, name in named.items()}
         else:
+            as_text = reading.kind in UNTESTED and whole.type == "text"
             parts = _counted(side.count() if isinstance(side, GroupedColumn) else side, named, as_text)
-        matched.append({name: parts[name] for name in sorted(parts, key=repr)})
+        scale = reading.scale
+        matched.append(
+            {name: scale.read(parts[name]) if scale else parts[name] for name in sorted(parts, key=repr)}
+        )
     return matched
 
 
 def _counted(groups: Groups, names: Mapping[Any, Any], as_text: bool) -> dict[Any, CountedColumn]:
     """Each group is read as the whole column is, whatever its own few values look like."""
-    marked, members = has_markers(_total(list(groups.values()))), defaultdict(list)
+    some_text = any(counts._labels.dtype.kind == "O" for counts in groups.values())
+    marked, members = some_text and has_markers(_total(list(groups.values()))), defaultdict(list)
     for label, counts in groups.items():
         members[names[label]].append(without_markers(counts) if marked else counts)
     return {name: CountedColumn(_total(own), as_text) for name, own in members.items()}
@@ -116,67 +151,69 @@ def _has_values(column: Column) -> bool:
     return bool(column.valued if isinstance(column, CountedColumn) else column.forms())
 
 
-def _on_values(
-    pairs: Pairs, kind: str, test: Test, together: Callable[..., Result], drop_missing: bool
-) -> dict[Any, Result]:
-    sides = [[_counts(own, drop_missing) for own in side] for side in zip(*pairs.values(), strict=True)]
-    results = {name: _test_values(a, b, kind, test) for name, a, b in zip(pairs, *sides, strict=True)}
-    if len(pairs) > 1:
-        results[Together()] = together(*_on_shared_outcomes(*sides))
-    return results
+Tallies = tuple[Listed, StratumCounts, StratumCounts]
+"""The outcomes of all groups, and for each table and group, the positions and counts of those that it has."""
 
 
-def _counts(column: Column, drop_missing: bool) -> Counts:
-    return column.count()._present() if drop_missing else column.count()
+def _on_values(pairs: Pairs, reading: Reading, options: Options) -> tuple[dict[Any, Entry], Tallies]:
+    entries = {
+        name: judging.judge_column(replace(reading, a=a, b=b), options) for name, (a, b) in pairs.items()
+    }
+    sides = [[judging.counts_of(own, options) for own in side] for side in zip(*pairs.values(), strict=True)]
+    return entries, _on_shared_outcomes(*sides)
 
 
-def _test_values(a: Counts, b: Counts, kind: str, test: Test) -> Result:
-    return measurements.on_intervals(test(a, b), align(a, b)) if kind == MEASUREMENT else test(a, b)
+def _on_forms(pairs: Pairs, reading: Reading, options: Options) -> tuple[dict[Any, Entry], Tallies]:
+    entries, counts = {}, []
+    for name, (a, b) in pairs.items():
+        profiles = Profile(a), Profile(b)
+        entries[name] = judging.judge_column(replace(reading, a=a, b=b, profiles=profiles), options)
+        counts.append([untested.count_forms(own, reading, options) for own in profiles])
+    return entries, _on_shared_outcomes(*map(list, zip(*counts, strict=True)))
 
 
-def _on_cells(pairs: Pairs, whole: Stretches, test: Test, drop_missing: bool) -> dict[Any, Result]:
+def _on_cells(
+    pairs: Pairs, reading: Reading, whole: Stretches, options: Options
+) -> tuple[dict[Any, Entry], Tallies]:
     """A long measurement. Each group has its own cuts, since it may fit in one cell of the `whole` column."""
     ends = Counts._from_rows(whole.highs, np.ones(len(whole.highs))) + Counts({None: 1})
     outcomes = align(ends, ends).outcomes
     highs = np.asarray(outcomes.values(np.arange(outcomes.size - 1)), float)
-    results: dict[Any, Result] = {}
-    first, second = [], []
+    entries: dict[Any, Entry] = {}
+    first: list[tuple[Ints, Ints]] = []
+    second: list[tuple[Ints, Ints]] = []
     for name, (a, b) in pairs.items():
-        cells = cut(a, b) or Stretches(*np.empty((2, 0)), *np.empty((2, 0), np.int64))
-        missing = (
-            (0, 0) if drop_missing else (a.rows - int(cells.first.sum()), b.rows - int(cells.second.sum()))
-        )
-        if not len(cells.lows):
-            results[name] = _test_values(Counts({None: a.rows}), Counts({None: b.rows}), MEASUREMENT, test)
-        elif all(isinstance(own, CountedColumn) and own.rows <= FEW_ROWS for own in (a, b)):
-            results[name] = _test_values(
-                _counts(a, drop_missing), _counts(b, drop_missing), MEASUREMENT, test
-            )
+        if isinstance(a, CountedColumn) and isinstance(b, CountedColumn) and max(a.rows, b.rows) <= FEW_ROWS:
+            own = replace(reading, a=a, b=b, cells=None)
+            sides = [(side.numbers, side.number_counts, side.rows) for side in (a, b)]
+        elif (cells := cut(a, b)) is None:
+            a, b = (CountedColumn(Counts({None: side.rows})) for side in (a, b))
+            own = replace(reading, a=a, b=b, cells=None)
+            sides = [(side.numbers, side.number_counts, side.rows) for side in (a, b)]
         else:
-            results[name] = measurements.on_cells(cells, missing, test)
-        places = np.append(np.searchsorted(highs[:-1], cells.lows), len(highs))
-        first.append((places, np.append(cells.first, missing[0])))
-        second.append((places, np.append(cells.second, missing[1])))
-    if len(pairs) > 1:
-        results[Together()] = stratified_test(outcomes, first, second)
-    return results
+            own = replace(reading, a=a, b=b, cells=cells)
+            sides = [(cells.lows, cells.first, a.rows), (cells.lows, cells.second, b.rows)]
+        entries[name] = judging.judge_column(own, options)
+        for tally, (values, counts, rows) in zip((first, second), sides, strict=True):
+            missing = 0 if options.drop_missing else rows - int(counts.sum())
+            tally.append(
+                (np.append(np.searchsorted(highs[:-1], values), len(highs)), np.append(counts, missing))
+            )
+    return entries, (outcomes, first, second)
 
 
-def join_columns(
-    columns: Mapping[Any, TableResult],
-    lost: tuple[Any, ...],
-    new: tuple[Any, ...],
-    errors: Mapping[Any, Exception],
-) -> TableResult:
+def join_columns(columns: Mapping[Any, Compared]) -> TableResult:
     """The groups of all columns as one result. With several, each test is named by its group and column."""
 
     def renamed(key: Any, column: Any) -> Any:
-        return Together(column) if isinstance(key, Together) else key if len(columns) == 1 else (key, column)
+        if isinstance(key, Together):
+            return Together(column)
+        return key if len(columns) == 1 else (key, column)
 
-    entries = {renamed(key, c): entry for c, own in columns.items() for key, entry in own._entries.items()}
+    entries = {renamed(key, c): entry for c, own in columns.items() for key, entry in own.entries.items()}
     only_in_a = tuple(renamed(key, column) for column, own in columns.items() for key in own.only_in_a)
     only_in_b = tuple(renamed(key, column) for column, own in columns.items() for key in own.only_in_b)
-    return replace(TableResult(entries, "group", only_in_a, only_in_b), lost=lost, new=new, _errors=errors)
+    return TableResult(entries, "group", only_in_a, only_in_b)
 
 
 def _total(parts: list[Counts]) -> Counts:
@@ -186,14 +223,7 @@ def _total(parts: list[Counts]) -> Counts:
     return _total(parts[: len(parts) // 2]) + _total(parts[len(parts) // 2 :])
 
 
-def _forms(column: Column, labels: dict[str, str]) -> Column:
-    forms = column.forms(prefixes=any(BEFORE_PREFIX in name for name in labels))
-    missing = column.rows - sum(form.rows for form in forms.values())
-    return counted(judging.count_forms(forms, missing, {name: labels.get(name, name) for name in forms}))
-
-
-def _on_shared_outcomes(first: list[Counts], second: list[Counts]) -> tuple[Any, Any, Any]:
-    """The outcomes of all groups, and for each table and group, the positions and counts of those it has."""
+def _on_shared_outcomes(first: list[Counts], second: list[Counts]) -> Tallies:
     listed = [[label for counts in side for label in counts] for side in (first, second)]
     matched = match_values(*listed)
     amounts = [

@@ -1,127 +1,134 @@
-"""The test of one column, as the kind that it is."""
+"""The test of one column, as the kind that it is, and what the choice of that kind costs."""
 
-import math
-import zlib
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
-from urnstat._data import Aligned, Counts, align
-from urnstat._drift.kinds import CATEGORY, IDENTIFIER, MEASUREMENT, TIME, Reading, pool_forms
-from urnstat._hypothesis_tests.homogeneity.measurements import Test, on_cells, on_intervals
-from urnstat._intervals import intervals
-from urnstat._report import words
+from urnstat._data import Aligned, Counts, Outcomes, align
+from urnstat._drift import untested
+from urnstat._drift.entries import Entry, Options
+from urnstat._drift.kinds import CATEGORY, MEASUREMENT, Reading
+from urnstat._drift.numbers import differ_as_codes
+from urnstat._drift.ranges import Ranges
+from urnstat._hypothesis_tests.homogeneity.measurements import on_cells, on_intervals
+from urnstat._intervals import ratios
 from urnstat._results import Finding, Result
-from urnstat._results.building import with_details, with_findings, with_notes
-from urnstat._results.finding import briefly
-from urnstat._sources.queries import ISO_TIME, NOT_POSITIVE, POSITIVE, Form
+from urnstat._results.building import with_details, with_findings
+from urnstat._results.combining import check_total
+from urnstat._results.finding import span_of
+from urnstat._results.ratios import Ratios
+from urnstat._sources.columns import Column
+from urnstat._sources.cuts import Stretches
 
-_ALPHA_SHARES = {CATEGORY: 0.9, MEASUREMENT: 0.9, IDENTIFIER: 0.1, TIME: 1.0}
-"""Where the kind could depend on which table got which values, the kinds share a column's alpha."""
-_ERROR_SHARES = {CATEGORY: 0.45, MEASUREMENT: 0.45, IDENTIFIER: 0.025, TIME: 0.05}
-"""Each kind has a distance of its own, so they share the chance that its bounds err.
-
-An identifier has two, with prefixes and without.
-"""
-_GROWING_FORMS = 0.03
-"""As tables grow, a column's kind may change, and its type, which picks one of three rules for forms."""
-
-
-@dataclass(frozen=True)
-class Entry:
-    """One test among many."""
-
-    result: Result
-    kind: str | None = None
-    alpha_share: float = 1.0
-    error_share: float = 1.0
+# Any of several tests may be reported, by a choice that sees the data. docs/proofs/tables.md counts them.
+_FORM_RULES, _TEXT_SCALES = 5, 4
+_VALUES, _RECOUNTED, _UNTESTED = 0.9, 0.01, 0.09
+"""Parts of a column's alpha. Within each, the values of both tables together pick the test."""
+_EACH_DISTANCE, _EACH_FORM_RULE, _EACH_TEXT_SCALE = 0.45, 0.014, 0.005
+"""Parts of the chance that its bounds err. In tables that grow, the last two are also parts of alpha."""
+check_total([_VALUES, _RECOUNTED, _UNTESTED])
+check_total(np.array([_EACH_DISTANCE, _EACH_FORM_RULE, _EACH_TEXT_SCALE]), [2, _FORM_RULES, _TEXT_SCALES])
 
 
-def judge_column(reading: Reading, test: Test, *, by_name: bool, drop_missing: bool) -> Entry:
-    kind, missing = reading.kind, (0, 0) if drop_missing else reading.missing
-    if reading.forms is not None:
-        labels = form_labels(reading.forms)
-        result = test(*(count_forms(*side, labels) for side in zip(reading.forms, missing, strict=True)))
-        result = with_examples(result, reading.forms)
-    elif reading.cells is not None:
-        result = on_cells(reading.cells, missing, test)
+def judge_column(reading: Reading, options: Options) -> Entry:
+    if reading.profiles is not None:
+        return _entry(untested.judge_untested(reading, reading.profiles, options), reading)
+    if reading.cells is not None:
+        return _on_cells(reading, reading.cells, options)
+    a, b = counts_of(reading.a, options), counts_of(reading.b, options)
+    result = options.test(a, b)
+    if reading.kind == CATEGORY:
+        return _entry(result, reading)
+    aligned = align(a, b)
+    if not reading.fixed and differ_as_codes(aligned):
+        return _entry(result, replace(reading, kind=CATEGORY))
+    # Whole numbers that were asked for are worded as any two samples of them are.
+    result = on_intervals(result, aligned, reword=not (options.by_name and aligned.outcomes.integers))
+    if not aligned.outcomes.ordered:  # every value is missing
+        return _entry(result, reading)
+    values = _values(aligned.outcomes)
+    first, second = aligned.first[: len(values)], aligned.second[: len(values)]
+    ranges = Ranges(values, values, first, second, (a.total, b.total), _label(reading), options.anytime)
+    if ranges.label and not options.anytime:
+        result = with_details(result, ratios=partial(_labelled_ratios, aligned, ranges.label))
+    return _entry(_worded(result, ranges), reading, ranges)
+
+
+def counts_of(column: Column, options: Options) -> Counts:
+    return column.count()._present() if options.drop_missing else column.count()
+
+
+def _on_cells(reading: Reading, cells: Stretches, options: Options) -> Entry:
+    present = int(cells.first.sum()), int(cells.second.sum())
+    sizes = present if options.drop_missing else (reading.a.rows, reading.b.rows)
+    result = on_cells(cells, (sizes[0] - present[0], sizes[1] - present[1]), options.test)
+    coarse = cells.coarse()
+    ranges = Ranges(coarse.lows, coarse.highs, coarse.first, coarse.second, sizes, _label(reading), False)
+    return _entry(_worded(result, ranges), reading, ranges)
+
+
+def entry_for_all_groups(result: Result, outcomes: Outcomes, reading: Reading) -> Entry:
+    if reading.profiles is not None:
+        result = untested.with_examples(result, reading, reading.profiles)
+    elif (label := _label(reading)) and outcomes.ordered:
+        values, none = _values(outcomes), np.zeros(0, np.int64)
+        result = _worded(result, Ranges(values, values, none, none, (1, 1), label, False))
+    return _entry(result, reading)
+
+
+def _entry(result: Result, reading: Reading, ranges: Ranges | None = None) -> Entry:
+    alpha_share, error_share = _shares(reading, anytime=result.anytime)
+    return Entry(result, reading.kind, alpha_share, error_share, ranges, reading.suggestion)
+
+
+def _shares(reading: Reading, *, anytime: bool) -> tuple[float, float]:
+    """Of alpha and of the bounds' error. A pool that grows cannot pick a test for free."""
+    if reading.profiles is not None:
+        alpha_share, error_share = _EACH_FORM_RULE if anytime else _UNTESTED, _EACH_FORM_RULE
+    elif reading.spelled:
+        alpha_share, error_share = _EACH_TEXT_SCALE if anytime else _VALUES, _EACH_TEXT_SCALE / 2
+    elif reading.fixed and not anytime:
+        alpha_share, error_share = _VALUES, 1 - _TEXT_SCALES * _EACH_TEXT_SCALE
     else:
-        assert reading.first is not None
-        assert reading.second is not None
-        a, b = (side._present() if drop_missing else side for side in (reading.first, reading.second))
-        result = test(a, b)
-        if kind == MEASUREMENT:
-            aligned = align(a, b)
-            kind = CATEGORY if _looks_like_codes(aligned) else MEASUREMENT
-            if kind == MEASUREMENT:
-                # Whole numbers that were asked for are worded as any two samples of them are.
-                result = on_intervals(result, aligned, reword=not (by_name and aligned.outcomes.integers))
-    return entry(result, kind, reading)
+        alpha_share, error_share = _RECOUNTED if reading.recounted else _VALUES, _EACH_DISTANCE
+    return alpha_share if anytime or reading.doubtful else 1.0, error_share
 
 
-def entry(result: Result, kind: str, reading: Reading) -> Entry:
-    if result.anytime:
-        forms = _GROWING_FORMS / (2 if kind == IDENTIFIER else 1)
-        shares = (forms, forms) if reading.forms else (_ALPHA_SHARES[kind], _ERROR_SHARES[kind])
-        return Entry(result, kind, *shares)
-    alpha_share = _ALPHA_SHARES[kind] if reading.doubtful else 1.0
-    return Entry(result, kind, alpha_share, 1.0 if reading.fixed else _ERROR_SHARES[kind])
+def _label(reading: Reading) -> Callable[[float], Any] | None:
+    return reading.scale.label if reading.scale and reading.kind == MEASUREMENT else None
 
 
-def form_labels(sides: Sequence[dict[str, Form]]) -> dict[str, str]:
-    """A label for each form. The number keeps A-9 and a-9 from being taken for two spellings of one label."""
-    return {
-        name: f"form {zlib.crc32(ascii(name).encode()):08x}: {name.expandtabs(1)}"
-        for name in pool_forms(sides)
-    }
+def _values(outcomes: Outcomes) -> Any:
+    return outcomes.values(np.arange(outcomes.size - outcomes.missing))
 
 
-def count_forms(forms: dict[str, Form], missing: int, labels: dict[str, str]) -> Counts:
-    return Counts({labels[name]: form.rows for name, form in forms.items()} | {None: missing})
+def _worded(result: Result, ranges: Ranges) -> Result:
+    """With findings in the column's own terms, such as dates, where its values were turned into numbers."""
+    return with_findings(result, partial(_findings_in_own_terms, ranges)) if ranges.label else result
 
 
-def with_examples(result: Result, sides: Sequence[dict[str, Form]]) -> Result:
-    """With each form put in words, and a note if the commonest has changed."""
-    pooled = pool_forms(sides)
-    named = {label: _form_words(name, pooled[name]) for name, label in form_labels(sides).items()}
-    usual = [max(side, key=lambda name: (side[name].rows, name)) for side in sides if side]
-    notes = []
-    if len(set(usual)) == 2 and all(
-        2 * s[n].rows > sum(f.rows for f in s.values()) for s, n in zip(sides, usual, strict=True)
-    ):
-        first, second = (_form_words(name, side[name]) for name, side in zip(usual, sides, strict=True))
-        notes = [f"The first table has mostly {first}, and the second {second}."]
-    result = with_findings(result, partial(_findings_on_forms, named))
-    return with_details(with_notes(result, notes.copy), aliases=named)
+def _findings_in_own_terms(ranges: Ranges, findings: Sequence[Finding]) -> list[Finding]:
+    assert ranges.label is not None
+    found = []
+    for finding in findings:
+        span = span_of(finding)
+        if span and span[0] < len(ranges.lows):
+            text = ranges.describe(*span) + (" or missing" if span[1] >= len(ranges.lows) else "")
+            found.append(
+                replace(finding, description=text, outcomes=tuple(map(ranges.label, finding.outcomes)))
+            )
+        elif finding.outcomes == (None,):
+            found.append(finding)
+    return found
 
 
-def _form_words(name: str, form: Form) -> str:
-    if name in (POSITIVE, NOT_POSITIVE):
-        return "positive numbers" if name == POSITIVE else "numbers up to 0"
-    if name == ISO_TIME:
-        return f"times like {words.label(form.least or '2024-03-01')}"
-    return f"values like {words.label(form.least)}"
+def _labelled_ratios(aligned: Aligned, label: Callable[[float], Any]) -> Ratios:
+    found = ratios.between_samples(aligned)
+    return replace(found, label=partial(_labelled, found.label, label))
 
 
-def _findings_on_forms(named: dict[str, str], findings: Sequence[Finding]) -> list[Finding]:
-    single = (finding for finding in findings if finding.outcomes)
-    return [briefly(replace(f, description=named.get(f.outcomes[0], f.description))) for f in single]
-
-
-def _looks_like_codes(aligned: Aligned) -> bool:
-    """Do whole numbers differ one by one, far more than in any interval? The order then means nothing."""
-    if not aligned.outcomes.integers:
-        return False
-    a, b = int(aligned.first.sum()), int(aligned.second.sum())
-    pooled, gaps = aligned.first + aligned.second, aligned.first / a - aligned.second / b
-    # Each squared gap, over the outcome's share, less what chance alone gives it.
-    squares = float((gaps**2 / pooled).sum()) * (a + b) - (len(pooled) - 1) * (1 / a + 1 / b)
-    noise = math.sqrt(2 * len(pooled)) * (1 / a + 1 / b)
-    steps = float((np.diff(gaps / np.sqrt(pooled)) ** 2).sum()) * (a + b) / 2 - (len(pooled) - 1) * (
-        1 / a + 1 / b
-    )
-    scattered = min(float(np.abs(gaps).sum()), math.sqrt(max(squares, 0))) / 2
-    jagged = squares > 4 * noise and steps > squares / 2
-    return jagged and scattered > 3 * intervals.gap_between(aligned.first, aligned.second)
+def _labelled(number_at: Callable[[int], Any], label: Callable[[float], Any], position: int) -> Any:
+    return None if (number := number_at(position)) is None else label(number)

@@ -1,342 +1,313 @@
 """What is a column: a category, a measurement, a time or an identifier?
 
-Times and identifiers move on by nature, so only their forms are counted. Where the signs are mixed the values
-are tested, since a needless alarm can be seen and a hidden change cannot.
+docs/drift.md states these rules. `profiles` says what each table's column is like, and `moving` whether it
+has moved on. The values of a time or an identifier are not tested.
 """
 
-import math
-import re
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
-from urnstat._data import Counts, align
-from urnstat._labels.folding import MONTH_PATTERN
-from urnstat._labels.lookalikes import unit_ratios
+from urnstat._data import align
+from urnstat._drift import moving, numbers, scales
+from urnstat._drift.moving import FEW_VALUES
+from urnstat._drift.names import Name
+from urnstat._drift.profiles import FEWEST_DISTINCT, Profile, is_time
+from urnstat._drift.scales import Scale
+from urnstat._errors import InputError, Wording
+from urnstat._labels.folding import fold_date
+from urnstat._labels.values import show
 from urnstat._sources.columns import Column, CountedColumn, counted
 from urnstat._sources.cuts import Stretches, cut
-from urnstat._sources.queries import (
-    BEFORE_PREFIX,
-    EXACT_FLOATS,
-    FEW_ROWS,
-    MOST_PREFIXED,
-    NOT_POSITIVE,
-    POSITIVE,
-    Form,
-    QueriedColumn,
-)
+from urnstat._sources.forms import DETAILS, ISO_TIME, MOST_FORMS, NO_WORDS, Form, pool_forms
+from urnstat._sources.queries import FEW_ROWS, QueriedColumn
 
-CATEGORY, MEASUREMENT, TIME, IDENTIFIER = "category", "measurement", "time", "identifier"
-Forms = tuple[dict[str, Form], dict[str, Form]]
+CATEGORY, MEASUREMENT, TIME, IDENTIFIER = KINDS = "category", "measurement", "time", "identifier"
+UNTESTED = TIME, IDENTIFIER
 
-_FEW_NUMBERS = 20
-"""Up to this many distinct numbers are a category."""
-_MOST_WHOLE, _MOST_FLOATS = 2**17, 2**10
-"""In a long table, up to this many distinct numbers are tested one by one, since they may be codes."""
-_FEWEST_IDENTIFIERS, _FEWEST_BY_NAME = 10, 200
-_DISTINCT, _DISTINCT_IF_ARRIVING = 0.98, 0.5
-"""The share of an identifier's values that are distinct. A few rows are often written twice."""
-_COMMON, _FEWEST_COMMON = 0.002, 10
-"""No identifier fills this share of the rows, and this many."""
-_SHARED = 0.05
-"""Keys that repeat, as of an order's lines, have moved on if at most this share of rows hold a shared one."""
-_FEWEST_REPEATS, _FEWEST_PAIRS = 20, 7
-"""Whole numbers are too distinct for a measurement if it would have had this many repeats, and they have a
-tenth of them; or this many equal pairs, and they have none."""
-
-_UNITS_APART = 100
-"""Units of time are 1,000 times apart or more, and a cell blurs the greatest value."""
-
-_ROWS_A_PREFIX = 20
-"""With fewer rows to each form, prefixes would only thin the counts out."""
-
-_ID = "(id|uuid|guid|uid|key|pk|rownum|serial)"
-_ARRIVING = """user customer cust client visitor member account subscriber patient player person device
-    session visit order invoice receipt basket cart checkout purchase payment transaction txn booking shipment
-    trip ride ticket claim event request trace message row record"""
-"""Things of which new ones keep coming. The key of anything else, such as a product, may be a category."""
-_ARRIVING_KEY = re.compile(rf"^{_ID}$|\b({'|'.join(_ARRIVING.split())})s? ?({_ID}|no|nr|number)\b")
-_CODE_WORDS = {"code", "zip", "zipcode", "postcode", "sku", "type", "class", "category", "label"}
-_TIME_WORDS = {"time", "timestamp", "ts", "date", "datetime", "epoch", "at", "created", "updated", "modified"}
-_CLOCKS = [(1e9 * unit, 2.2e9 * unit) for unit in (1, 1e3, 1e6, 1e9)] + [(19000101, 21001231)]
-"""Times as numbers: from 2001 to 2039 in seconds since 1970, down to nanoseconds; and dates as 20240301."""
-_YEAR, _MONTH = r"(19|20)\d\d", rf"{MONTH_PATTERN}\.?"
-_TIME = re.compile(
-    rf"""(\d{{4}}-\d\d-\d\d | {_YEAR}/\d\d?/\d\d? | {_YEAR}\.\d\d\.\d\d        # year first
-        | {_YEAR}-(0[1-9]|1[0-2]|W\d\d|Q[1-4])$ | {_YEAR}[01]\d[0-3]\d(?=T)  # a period, or compact
-        | \d\d?[./-]\d\d?[./-]{_YEAR} | \d\d?/\d\d?/\d\d                    # year last
-        | ([a-z]{{3,9}},?\ )?                                               # a weekday, and a named month
-          (\d\d?[ /-]{_MONTH}[ /-]\d\d(\d\d)? | {_MONTH}\ +\d\d?,?\ ([\d:]{{8}}\ )?{_YEAR})
-        ) ([T ,:]|$)""",
-    re.VERBOSE | re.IGNORECASE,
-)
-_QUANTITY = re.compile(
-    r"""[-+(]? ([^\w\s\#]\s?-?)?                                  # a sign, or that of a currency
-        (\d+ | \d+(\s\D{1,4}|%) | \d[\d'\s]*([.,]\d{3})*[.,]\d+(e[-+]?\d+)?\s?\D{0,4})""",
-    re.VERBOSE,
-)
-"""Text such as 12,5 or $1,200.50 or 35 ms, which is a measurement however seldom it repeats."""
-
-
-class Name(NamedTuple):
-    """What a column's name says of its values."""
-
-    key: bool
-    arriving: bool
-    """They are keys of things such as users or orders, which move on even though they repeat."""
-    code: bool
-    time: bool
-
-    @classmethod
-    def of(cls, name: Any) -> "Name":
-        words = re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", str(name)).lower())
-        arriving = bool(_ARRIVING_KEY.search(" ".join(words)))
-        key = arriving or any(re.fullmatch(_ID, word) for word in words)
-        return cls(key, arriving, key or not _CODE_WORDS.isdisjoint(words), not _TIME_WORDS.isdisjoint(words))
-
-    def fewest_distinct(self, values: int) -> float:
-        """Of an identifier's values. In a short table, half of any category's values are distinct."""
-        return values * (_DISTINCT_IF_ARRIVING if self.arriving and values >= _FEWEST_BY_NAME else _DISTINCT)
+_ROWS_A_FORM = 20
+"""With fewer rows to each form, its words would only thin the counts out."""
 
 
 @dataclass(frozen=True)
 class Reading:
-    """A column's kind, and the counts of its values in the two tables: unless it has cells or forms."""
+    """A column's kind, and its two sides as they are tested."""
 
     kind: str
-    first: Counts | None = None
-    second: Counts | None = None
+    a: Column
+    b: Column
+    scale: Scale | None = None
+    """What turned the values into numbers."""
     cells: Stretches | None = None
-    forms: Forms | None = None
-    missing: tuple[int, int] = (0, 0)
-    """With cells or forms, the rows that have none."""
+    """The counts of a long measurement between cuts."""
+    profiles: tuple[Profile, Profile] | None = None
+    """Of a time or an identifier. So are the next three."""
+    detail: int = NO_WORDS
+    placeholders: tuple[Any, ...] = ()
+    from_zero: bool = False
+    """Whether keys are counted from 0, so that 0 has no form of its own."""
+    spelled: bool = False
+    """Whether the numbers were read from quantities in text, which can be done in several ways."""
+    recounted: bool = False
+    """Whether every value of a long column is tested only because they differ as codes do."""
     doubtful: bool = True
-    """Whether the same values, dealt to the tables in another way, could have been read as another kind."""
+    """Whether the same values, dealt to the tables in another way, could have had another test."""
     fixed: bool = False
-    """Whether the kind was settled by the column's type, whatever its values."""
+    """Whether the user or the column's type settled the kind."""
+    suggestion: Wording | None = None
+    """How to leave the values untested, in case they move on by nature."""
+    otherwise: str | None = None
+    """The kind that it would then be."""
 
 
-def read_column(column: Any, a: Column, b: Column, *, by_name: bool) -> Reading:
-    """A column that was asked for `by_name` is never a time or an identifier."""
-    name = Name.of(column)
-    if not by_name and {a.type, b.type} != {"number"}:
-        a, b = (c if c.type != "text" or _seems_distinct(c) else counted(c) for c in (a, b))
-        if reading := _by_forms(name, a, b):
-            return reading
-    if {a.type, b.type} != {"number"}:
-        a, b = counted(a), counted(b)
-    if {a.type, b.type} == {"number"}:
-        return _read_numbers(name, a, b, by_name)
-    if {a.type, b.type} in ({"time"}, {"duration"}):
-        return Reading(MEASUREMENT, a.count(), b.count(), doubtful=False, fixed=True)
-    return replace(_read_values(name, counted(a), counted(b), CATEGORY, by_name), fixed=by_name)
+def kind_option(name: Any, kind: str) -> Wording:
+    from shlex import quote
+
+    return Wording(f"kinds={{{name!r}: {kind!r}}}", f"--kind {quote(f'{name}={kind}')}")
 
 
-def _seems_distinct(column: Column) -> bool:
-    return isinstance(column, CountedColumn) or column.seems_distinct()
-
-
-def _by_forms(name: Name, a: Column, b: Column) -> Reading | None:
-    """Times, and identifiers that are text."""
-    types = {a.type, b.type}
-    if not types <= {"time", "text", "number"} or not ("time" in types or _may_move_on(a) or _may_move_on(b)):
-        return None
-    forms, prefixed = _text_forms(a, b)
-    if "number" in types:
-        # Beside text, `forms` has the numbers as text too.
-        sides = (c.forms() if c.type == "number" else own for c, own in zip((a, b), forms, strict=True))
-        _refuse_times_against_numbers(pool_forms(sides))
-    pooled = pool_forms(forms)
-    half = sum(form.rows for form in pooled.values()) / 2
-    times = _times_among(pooled)
-    if "time" in types or sum(form.rows for form in times) >= half > 0:
-        return _with_forms(TIME, a, b, forms)
-    quantities = (
-        f for n, f in pooled.items() if n in (POSITIVE, NOT_POSITIVE) or _QUANTITY.fullmatch(f.least)
-    )
-    if sum(form.rows for form in quantities) > half and not name.key:
-        return None
-    for column, own in zip((a, b), forms, strict=True):
-        values, distinct = _identifiers(column, own)
-        if values < _FEWEST_IDENTIFIERS or distinct < name.fewest_distinct(values):
-            return None
-    return _with_forms(IDENTIFIER, a, b, prefixed)
-
-
-def _times_among(pooled: dict[str, Form]) -> list[Form]:
-    return [form for form in pooled.values() if form.least is None or _TIME.match(str(form.least))]
-
-
-def _refuse_times_against_numbers(pooled: dict[str, Form]) -> None:
-    times = _times_among(pooled)
-    if times and (numbers := pooled.get(POSITIVE) or pooled.get(NOT_POSITIVE)):
-        others = sum(form.rows for name, form in pooled.items() if name not in (POSITIVE, NOT_POSITIVE))
-        if 2 * sum(form.rows for form in times) >= others:
-            raise ValueError(
-                f"One table has times such as {times[0].least or '2024-03-01'}, and the other numbers such "
-                f"as {numbers.least:.15g}. Write the times in one way (in pandas' JSON, as ISO dates)."
-            )
-
-
-def _text_forms(a: Column, b: Column) -> tuple[Forms, Forms]:
-    """Without prefixes, and as an identifier is tested: with them, if both tables together have few."""
-    if {a.type, b.type} == {"text", "number"}:
-        a, b = (c if c.type == "text" else CountedColumn(counted(c).counts, as_text=True) for c in (a, b))
-    prefixed = a.forms(prefixes=True), b.forms(prefixes=True)
-    if (many := len(prefixed[0] | prefixed[1])) > MOST_PREFIXED:
-        plain = a.forms(), b.forms()
-        return plain, plain
-    first, second = (
-        pool_forms({name.partition(BEFORE_PREFIX)[0]: form} for name, form in own.items()) for own in prefixed
-    )
-    few = many <= max((a.rows + b.rows) / _ROWS_A_PREFIX, 2)
-    return (first, second), prefixed if few else (first, second)
-
-
-def pool_forms(sides: Iterable[dict[str, Form]]) -> dict[str, Form]:
-    """The forms of both tables together, in the order of their names. Typed times have no ends."""
-    pooled: dict[str, Form] = {}
-    for name, form in sorted((pair for side in sides for pair in side.items()), key=lambda pair: pair[0]):
-        rows, *ends = pooled.get(name, (0, None, None))
-        known: list[Any] = [end for end in (*ends, form.least, form.greatest) if end is not None]
-        pooled[name] = Form(rows + form.rows, min(known, default=None), max(known, default=None))
-    return pooled
-
-
-def _may_move_on(column: Column) -> bool:
-    """Spares a plain category the work of finding its forms."""
-    if column.type != "text" or isinstance(column, QueriedColumn):
-        return column.type == "text"
-    return 4 * len(column.counts) >= column.valued or any(map(_TIME.match, column.texts()))
-
-
-def _identifiers(column: Column, forms: dict[str, Form]) -> tuple[int, int]:
-    """The values that could be identifiers, and the distinct ones among them: none, if some are common.
-
-    A placeholder such as "unknown" or 0 does not count, since it has a form of its own, which is tested.
-    """
-    values = sum(form.rows for form in forms.values())
-    common = max(math.ceil(_COMMON * values), _FEWEST_COMMON)
-    placeholders = [form.rows for form in forms.values() if _one_value(form)]
-    distinct, common_rows = column.repeats(common)
-    if common_rows > sum(rows for rows in placeholders if rows >= common) or 2 * sum(placeholders) > values:
-        return 0, 0
-    return values - sum(placeholders), distinct - len(placeholders)
-
-
-def _one_value(form: Form) -> bool:
-    """Past 2^53, different integers may have equal ends as floats."""
-    return bool(form.least == form.greatest and (isinstance(form.least, str) or abs(form.least) < 2**53))
-
-
-def _with_forms(kind: str, a: Column, b: Column, forms: Forms) -> Reading:
-    first, second = (c.rows - sum(f.rows for f in own.values()) for c, own in zip((a, b), forms, strict=True))
-    return Reading(kind, forms=forms, missing=(first, second))
-
-
-def _read_numbers(name: Name, a: Column, b: Column, by_name: bool) -> Reading:
-    if (cells := cut(a, b)) is None:
-        return Reading(CATEGORY, a.count(), b.count(), doubtful=False)
-    first, second = a.rows - int(cells.first.sum()), b.rows - int(cells.second.sum())
-    if not by_name:
-        low, high = cells.lows[0], cells.highs[-1]
-        if name.time and any(start <= low and high <= end for start, end in _CLOCKS):
-            return _with_forms(TIME, a, b, (a.forms(), b.forms()))
-        if cells.whole and (reading := _as_row_numbers(name, a, b, cells)):
-            return reading
-    kind = CATEGORY if cells.whole and name.code else MEASUREMENT
-    if max(a.rows, b.rows) <= FEW_ROWS:
-        return _read_values(name, counted(a), counted(b), kind, by_name)
-    _refuse_two_units(a, b, cells)
-    most = _MOST_WHOLE if cells.whole else _MOST_FLOATS
-    if (
-        len(cells.lows) <= most
-        and np.all(cells.lows == cells.highs)
-        and np.abs(cells.lows).max() < EXACT_FLOATS
-    ):
-        values = cells.lows.astype(np.int64) if cells.whole else cells.lows
-        a, b = (
-            counted(Counts._of(values[counts > 0], counts[counts > 0], missing))
-            for counts, missing in ((cells.first, first), (cells.second, second))
+def read_column(
+    column: Any,
+    a: Column,
+    b: Column,
+    kind: str | None = None,
+    *,
+    by_name: bool = False,
+    anytime: bool = False,
+) -> Reading:
+    """`kind` is the user's choice. Without one, a column asked for `by_name` has its values tested."""
+    if kind == CATEGORY:
+        return Reading(CATEGORY, counted(a), counted(b), doubtful=False, fixed=True)
+    reading = _Reader(Name.of(column), kind, not (kind or by_name), anytime).read(a, b)
+    if kind == MEASUREMENT and reading.kind != MEASUREMENT:
+        examples = show(counted(a).counts or counted(b).counts)
+        raise InputError(
+            f"Values such as {examples} are no numbers, times or quantities in one unit. Pass ",
+            kind_option(column, CATEGORY),
+            ".",
         )
-        return _read_values(name, a, b, kind, by_name)
-    if _are_few(cells, most, a, b, kind):
-        return _read_values(name, counted(a), counted(b), kind, by_name)
-    return Reading(MEASUREMENT, cells=cells, missing=(first, second))
+    if kind or by_name:
+        doubtful = reading.recounted or (not kind and reading.cells is not None and reading.cells.whole)
+        return replace(reading, doubtful=doubtful, fixed=reading.fixed or bool(kind), otherwise=None)
+    return replace(reading, suggestion=kind_option(column, reading.otherwise) if reading.otherwise else None)
 
 
-def _refuse_two_units(a: Column, b: Column, cells: Stretches) -> None:
-    """Matching refuses the same samples in two units of time. A long column is matched if it may be so."""
-    low, high = sorted(cells.highs[counts > 0].max(initial=0) for counts in (cells.first, cells.second))
-    if a.rows == b.rows and high / _UNITS_APART > low > 0:
-        tops = [form.greatest for column in (a, b) if (form := column.forms().get(POSITIVE))]
-        if len(tops) == 2 and unit_ratios(max(tops), min(tops)):
-            align(a.count(), b.count())
+@dataclass(frozen=True)
+class _Reader:
+    """The rules, for each type of value."""
+
+    name: Name
+    chosen: str | None
+    may_move_on: bool
+    anytime: bool
+
+    def read(self, a: Column, b: Column) -> Reading:
+        a, b = (counted(own) if _is_quicker_counted(own) else own for own in (a, b))
+        types = _types(a, b)
+        if types == {"number"}:
+            return self._numbers(a, b)
+        if types == {"time"}:
+            return self._times(a, b)
+        if types == {"duration"} and self.chosen not in UNTESTED:
+            return replace(self._on_scale(a, b, scales.DURATIONS), doubtful=False, otherwise=None)
+        if "time" in types and "number" in types:
+            _refuse_times_against_numbers(a, b)
+        if types <= {"text", "number", "time"} or self.chosen in UNTESTED:
+            return self._text(a, b)
+        return self._category(a, b)
+
+    def _category(self, a: Column, b: Column, *, dates: bool = False) -> Reading:
+        a, b = counted(a), counted(b)
+        few = len(a.counts) < FEWEST_DISTINCT > len(b.counts) and len(a.counts + b.counts) < FEWEST_DISTINCT
+        if few and not (dates or self.name.key or self.name.time):
+            return Reading(CATEGORY, a, b, doubtful=False)
+        return Reading(CATEGORY, a, b, fixed=not self.may_move_on, otherwise=TIME if dates else IDENTIFIER)
+
+    def _numbers(self, a: Column, b: Column) -> Reading:
+        profiles = Profile(a), Profile(b)
+        if self.chosen in UNTESTED:
+            return _untested(self.chosen, profiles)
+        if (cells := cut(a, b)) is None:
+            return Reading(self.chosen or CATEGORY, counted(a), counted(b), doubtful=False)
+        if self.may_move_on and cells.whole and moving.integers_moved_on(self.name, *profiles, cells):
+            return _untested(TIME if self.name.time else IDENTIFIER, profiles)
+        reading = self._values(profiles, cells)
+        if self.name.hints_at_time:
+            return replace(reading, otherwise=TIME)
+        return replace(reading, otherwise=IDENTIFIER if cells.whole else None)
+
+    def _values(self, profiles: tuple[Profile, Profile], cells: Stretches) -> Reading:
+        """Numbers that are tested: each on its own, or in a long table between cuts."""
+        a, b = (profile.column for profile in profiles)
+        codes = cells.whole and self.name.code and not self.chosen
+        if not (codes or self.anytime or max(a.rows, b.rows) <= FEW_ROWS or numbers.are_few(cells, profiles)):
+            if cells.whole and not self.chosen and any(map(numbers.repeat_enough_for_codes, profiles)):
+                a, b = counted(a), counted(b)
+                if numbers.differ_as_codes(align(a.counts, b.counts)):
+                    return Reading(CATEGORY, a, b, recounted=True)
+            return Reading(MEASUREMENT, a, b, cells=cells)
+        a, b = numbers.counted_from(cells, a, b)
+        few = len(cells.lows) <= FEW_VALUES and cells.single.all()
+        repeating = len(a.counts) <= FEW_VALUES and a.valued >= 5 * len(a.counts) > 0
+        kind = self.chosen or (CATEGORY if codes or few or repeating else MEASUREMENT)
+        plain = few and len(cells.lows) < FEWEST_DISTINCT and not (self.name.key or self.name.time)
+        return Reading(kind, a, b, doubtful=not plain)
+
+    def _on_scale(self, a: Column, b: Column, scale: Scale) -> Reading:
+        first, second = scale.read(a), scale.read(b)
+        return self._measured(first, second, cut(first, second), scale)
+
+    def _measured(self, a: Column, b: Column, cells: Stretches | None, scale: Scale) -> Reading:
+        if cells is None:
+            return Reading(MEASUREMENT, counted(a), counted(b), scale)
+        reading = replace(self, chosen=MEASUREMENT)._values((Profile(a), Profile(b)), cells)
+        return replace(reading, scale=scale, doubtful=True)
+
+    def _times(self, a: Column, b: Column) -> Reading:
+        """Typed times, and ISO times as text."""
+        first, second = scales.TIMES.read(a), scales.TIMES.read(b)
+        profiles = Profile(first), Profile(second)
+        cells = None if self.may_move_on and _plainly_moved_on(first, second) else cut(first, second)
+        if self.chosen in UNTESTED or (self.may_move_on and (cells is None or moving.times_moved_on(cells))):
+            lone = () if cells is None else tuple(cells.lows[moving.lone_times(cells)].tolist())
+            return replace(_untested(self.chosen or TIME, profiles, lone=lone), scale=scales.TIMES)
+        if cells is not None and len(cells.lows) <= FEW_VALUES and not self.chosen:
+            return self._category(a, b, dates=True)
+        return replace(self._measured(first, second, cells, scales.TIMES), otherwise=TIME)
+
+    def _text(self, a: Column, b: Column) -> Reading:
+        """Also text beside numbers or times."""
+        profiles = first, second = Profile(_as_text(a)), Profile(_as_text(b))
+        if not self.chosen and _are_words(a, b):
+            return self._labels(a, b, profiles)
+        detail = _finest_detail(profiles)
+        forms = pool_forms(profile.forms(detail) for profile in profiles)
+        if set(forms) == {ISO_TIME}:
+            if self.may_move_on and _plainly_moved_on_as_text(first.forms(detail), second.forms(detail)):
+                return _untested(TIME, profiles, detail)
+            return self._times(a, b)
+        if self.chosen in UNTESTED:
+            return _untested(self.chosen, profiles, detail)
+        if _mostly(forms, lambda form: is_time(form.least) and is_time(form.greatest)):
+            return self._dates(a, b, profiles, detail)
+        quantities = _mostly(forms, lambda form: scales.is_quantity(form.least))
+        if self.chosen or (quantities and not self.name.repeating_key):
+            a, b = counted(a), counted(b)
+            if _types(a, b) == {"number"}:
+                return self._numbers(a, b)
+            if scale := scales.quantities(a, b):
+                return self._quantities(a, b, scale, profiles, detail)
+        return self._labels(a, b, profiles)
+
+    def _labels(self, a: Column, b: Column, profiles: tuple[Profile, Profile]) -> Reading:
+        if self.may_move_on and moving.keys_moved_on(self.name, *profiles):
+            return _untested(IDENTIFIER, profiles, _finest_detail(profiles))
+        return self._category(a, b)
+
+    def _dates(self, a: Column, b: Column, profiles: tuple[Profile, Profile], detail: int) -> Reading:
+        """Dates that are not all in ISO form, so that their order is not known."""
+        if "number" in _types(a, b):
+            _refuse_times_against_numbers(a, b)
+        alike = profiles[0].forms().keys() == profiles[1].forms().keys()
+        if self.may_move_on and alike and all(profile.nearly_distinct for profile in profiles):
+            return _untested(TIME, profiles, detail)
+        first, second = (CountedColumn(counted(own).counts, as_text=True) for own in (a, b))
+        if self.may_move_on and moving.dates_are_new(first, second, str if alike else fold_date):
+            return _untested(TIME, profiles, detail, tuple(moving.lone_dates(first, second)))
+        return self._category(a, b, dates=True)
+
+    def _quantities(
+        self, a: CountedColumn, b: CountedColumn, scale: Scale, profiles: tuple[Profile, Profile], detail: int
+    ) -> Reading:
+        if not self.chosen:
+            if self.name.key and self.may_move_on and moving.keys_moved_on(self.name, *profiles):
+                return _untested(IDENTIFIER, profiles, detail)
+            if self.name.code or len(a.counts + b.counts) <= FEW_VALUES:
+                return self._category(a, b)
+        if scale.several_units:
+            if self.anytime:  # the bands would move as new units come
+                return self._category(a, b)
+            align(a.counts, b.counts)  # which refuses one value in two spellings
+        first, second = scale.read(a), scale.read(b)
+        reading = self._measured(first, second, cut(first, second), scale)
+        return replace(reading, spelled=scale.number is not scales.DURATIONS.number)
 
 
-def _are_few(cells: Stretches, most: int, a: Column, b: Column, kind: str) -> bool:
-    """Whether to count every value. Only the values of both tables together decide it."""
-    if cells.whole and (kind == CATEGORY or float(cells.highs[-1]) - float(cells.lows[0]) < most):
-        return True
-    if len(cells.lows) > most or cells.single.mean() < 0.5:
+def _types(a: Column, b: Column) -> set[str]:
+    """A column with no values has no type of its own."""
+    return {own.type for own in (a, b) if isinstance(own, QueriedColumn) or own.valued} or {"number"}
+
+
+def _is_quicker_counted(column: Column) -> bool:
+    return isinstance(column, QueriedColumn) and column.type == "text" and not column.seems_distinct()
+
+
+def _as_text(column: Column) -> Column:
+    if isinstance(column, QueriedColumn) and column.type == "text":
+        return column
+    return CountedColumn(counted(column).counts, as_text=True)
+
+
+def _are_words(a: Column, b: Column) -> bool:
+    """Whether counted text plainly holds no times or quantities. It spares the work of finding its forms."""
+    if not (isinstance(a, CountedColumn) and isinstance(b, CountedColumn)) or _types(a, b) != {"text"}:
         return False
-    # More than `most` on one side settles it without the counts.
-    if any(column.repeats(column.rows).distinct > most for column in (a, b)):
-        return False
-    return len(a.count() + b.count()) <= most
+    return not any(is_time(text) or scales.is_quantity(text) for text in scales.least_texts(a, b))
 
 
-def _as_row_numbers(name: Name, a: Column, b: Column, cells: Stretches) -> Reading | None:
-    """Whole numbers that have an identifier's name, or that repeat too seldom to be independent draws."""
-    for counts in (cells.first, cells.second):
-        # The cells rule out most measurements, without a query.
-        at = (counts > 0) & (cells.lows > 0) & (cells.highs < math.inf)
-        values, lows, highs = int(counts[at].sum()), cells.lows[at], cells.highs[at]
-        room = np.minimum(counts[at], highs - lows + 1 + highs * 2**-51).sum()
-        if values < _FEWEST_IDENTIFIERS or room < name.fewest_distinct(values):
-            return None
-        if not name.key and values**2 < 2 * _FEWEST_PAIRS * _width(lows[0], highs[-1]):
-            return None
-    forms = a.forms(), b.forms()
-    for column, own in zip((a, b), forms, strict=True):
-        values, distinct = _identifiers(column, own)
-        if values < _FEWEST_IDENTIFIERS:
-            return None
-        varied = [form for form in own.values() if not _one_value(form)]
-        width = _width(min(form.least for form in varied), max(form.greatest for form in varied))
-        # No distribution on `width` values repeats itself less than the uniform one.
-        due = values + width * math.expm1(values * math.log1p(-1 / width))
-        too_distinct = (
-            due >= _FEWEST_REPEATS and values - distinct <= min(due / 10, (1 - _DISTINCT) * values)
-        ) or (distinct == values and values * (values - 1) >= 2 * _FEWEST_PAIRS * width)
-        if not (too_distinct or (name.key and distinct >= name.fewest_distinct(values))):
-            return None
-    return _with_forms(IDENTIFIER, a, b, forms)
+def _finest_detail(profiles: tuple[Profile, Profile]) -> int:
+    """The most words that forms can keep, while both tables together have few forms."""
+    most = min(MOST_FORMS, max(sum(profile.column.rows for profile in profiles) / _ROWS_A_FORM, 2))
+    for detail in DETAILS[:-1]:
+        first, second = profiles
+        if len(first.forms(detail)) <= most and len(first.forms(detail) | second.forms(detail)) <= most:
+            return detail
+    return NO_WORDS
 
 
-def _width(low: float, high: float) -> float:
-    """At least the number of integers between two, which floats may have rounded."""
-    return min(float(high) - float(low) + 1 + 2 * math.ulp(max(-low, high)), 1e300)
+def _mostly(forms: dict[str, Form], test: Callable[[Form], bool]) -> bool:
+    return (
+        2 * sum(form.rows for form in forms.values() if test(form)) >= sum(f.rows for f in forms.values()) > 0
+    )
 
 
-def _read_values(name: Name, a: CountedColumn, b: CountedColumn, kind: str, by_name: bool) -> Reading:
-    """A column with every value counted is `kind`, unless they are few, or are keys that moved on."""
-    most_distinct = len(a.counts) + len(b.counts)
-    if kind == CATEGORY and (by_name or (not name.arriving and 5 * most_distinct < a.valued + b.valued)):
-        return Reading(kind, a.counts, b.counts, doubtful=False)  # as below, without matching the labels
-    aligned = align(a.counts, b.counts)
-    valued = slice(len(aligned.first) - aligned.outcomes.missing)
-    first, second = aligned.first[valued], aligned.second[valued]
-    values = a.valued + b.valued
-    if name.arriving and not by_name and kind == CATEGORY and {a.type, b.type} <= {"text", "number"}:
-        shared = int((first + second)[(first > 0) & (second > 0)].sum())
-        heaviest = max((side.max(initial=1) / max(side.sum(), 1) for side in (first, second)), default=1)
-        if shared <= _SHARED * values and heaviest <= 10 * _COMMON and first.any() and second.any():
-            return _with_forms(IDENTIFIER, a, b, _text_forms(a, b)[1])
-    if kind == MEASUREMENT and (len(first) <= _FEW_NUMBERS or not aligned.outcomes.ordered):
-        kind = CATEGORY
-    # Placeholders are at most half of an identifier's values, so a fifth of both tables' are distinct.
-    plain = len(first) < _FEWEST_IDENTIFIERS / 2 or (not name.arriving and 5 * len(first) < values)
-    return Reading(kind, a.counts, b.counts, doubtful=not (by_name or plain))
+def _plainly_moved_on(a: Column, b: Column) -> bool:
+    """All of one table's times come first, and none is far from the rest. It spares the work of cutting."""
+    early, late = sorted([a.span(), b.span()])
+    return _follow(early.low, early.high, late.low, late.high)
+
+
+def _plainly_moved_on_as_text(*sides: dict[str, Form]) -> bool:
+    ends = sorted((own[ISO_TIME].least, own[ISO_TIME].greatest) for own in sides if own)
+    return len(ends) == 2 and _follow(*(scales.TIMES.number(text) for pair in ends for text in pair))
+
+
+def _follow(start: float, end: float, next_start: float, next_end: float) -> bool:
+    return start <= end < next_start <= next_end < start + moving.APART
+
+
+def _untested(
+    kind: str, profiles: tuple[Profile, Profile], detail: int = NO_WORDS, lone: tuple[Any, ...] = ()
+) -> Reading:
+    """A common date is no placeholder, since one table may span a day and the other a month."""
+    typical = min(profile.repeats.typical for profile in profiles)
+    common = [value for own in profiles for value in own.placeholders(typical)]
+    if kind == TIME and typical > 2:
+        common = []
+    placeholders = tuple(dict.fromkeys([*lone[:2], *lone[-2:], *common]))
+    a, b = (profile.column for profile in profiles)
+    from_zero = a.type == "number" and moving.count_from_zero(*profiles)
+    return Reading(
+        kind, a, b, profiles=profiles, detail=detail, placeholders=placeholders, from_zero=from_zero
+    )
+
+
+def _refuse_times_against_numbers(a: Column, b: Column) -> None:
+    numbers, times = (a, b) if a.type == "number" else (b, a)
+    if forms := numbers.forms():
+        example = show(counted(times).counts, 1).removesuffix(", ...")
+        raise ValueError(
+            f"One table has times such as {example}, and the other numbers such as "
+            f"{min(form.least for form in forms.values()):.15g}. Write the times in one way (in pandas' "
+            "JSON, as ISO dates)."
+        )

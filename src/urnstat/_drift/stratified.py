@@ -5,23 +5,25 @@ independent hypergeometric counts. A change in the mix of groups does not move i
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from scipy import special
 
 from urnstat._arrays import Floats, Ints
-from urnstat._data import Aligned, Outcomes
+from urnstat._data import Aligned
+from urnstat._data.outcomes import Listed
 from urnstat._groups.evidence import sums
 from urnstat._report import words
-from urnstat._results import ALPHA, Annotations, Details, Finding, Result
+from urnstat._results import Annotations, Details, Finding, Result
 from urnstat._results.building import build_result
-from urnstat._results.combining import Part
+from urnstat._results.combining import Part, ScreenedPart, log_weights
 from urnstat._results.finding import briefly, located
-from urnstat._tails import Bracket, splits
+from urnstat._tails import Bracket
+from urnstat._tails.splits import log_chi_squared_tail
 from urnstat._tails.strata import Strata
 
 if TYPE_CHECKING:
@@ -33,44 +35,76 @@ StratumCounts = Sequence[tuple[Ints, Ints]]
 _MOST_CELLS = 256
 _MOST_RANGES = 32
 _MOST_FINDINGS = 3
+_MOST_CONVOLVED = 200_000
+"""The most groups to convolve, over all splits. The other splits take bounds in closed form."""
+_METHOD = "exact sums of counts within groups"
 _WORTH_A_TAIL = math.log(0.2)
 """An exact tail is computed only where the normal approximation's adjusted log p-value is below this."""
 HYPOTHESIS = "a common distribution within each group"
 NO_DISTANCE = "The test of all groups together has no distance, since the tables may mix them differently."
 
 
-@dataclass(frozen=True)
-class _Set:
-    """Cells from `first` to `last`, and their part of alpha."""
+class _Set(NamedTuple):
+    """Cells from `first` to `last`."""
 
     first: int
     last: int
-    weight: float
 
 
-def stratified_test(outcomes: Outcomes, first: StratumCounts, second: StratumCounts) -> Result:
-    """The least p-value of single outcomes, of ranges and of all cells at once, each over its weight."""
-    totals = [_total(side, outcomes.size) for side in (first, second)]
+@dataclass(frozen=True)
+class _Cumulative:
+    """Row i of each table has every group's count of the cells before cell i."""
+
+    a: Ints
+    b: Ints
+
+    @classmethod
+    def of(cls, cells: Ints, first: StratumCounts, second: StratumCounts) -> "_Cumulative":
+        tables = []
+        for side in (first, second):
+            # Many groups are small groups, whose counts fit in a byte or two.
+            narrow = np.min_scalar_type(max(int(counts.sum()) for _, counts in side))
+            table = np.zeros((int(cells.max()) + 2, len(side)), narrow)
+            for group, (positions, counts) in enumerate(side):
+                table[1:, group] = np.cumsum(sums(cells[positions], counts, len(table) - 1))
+            tables.append(table)
+        return cls(*tables)
+
+    @property
+    def whole(self) -> _Set:
+        return _Set(0, len(self.a) - 2)
+
+    def strata(self, part: _Set, among: _Set) -> Strata:
+        """The first table's count of `part` in each group, given the counts of a set that holds it."""
+        counts, others, draws, other_draws = (
+            (table[own.last + 1] - table[own.first]).astype(float)
+            for own in (part, among)
+            for table in (self.a, self.b)
+        )
+        return Strata(counts, draws, counts + others, draws + other_draws)
+
+
+def stratified_test(outcomes: Listed, first: StratumCounts, second: StratumCounts) -> Result:
+    """Single outcomes, ranges and all cells at once are its parts, with equal weights."""
+    totals = [_total(side, outcomes.size).astype(np.int64) for side in (first, second)]
     cells = _cells(outcomes, totals[0] + totals[1])
-    size = int(cells.max()) + 1
-    a, b = (np.array([sums(cells[at], counts, size) for at, counts in side]) for side in (first, second))
-    ranges = _ranges(size - outcomes.missing) if outcomes.ordered and size > 2 else []
-    share = 1 / (1 + bool(ranges) + (size > 2))
-    sets = [_Set(i, i, share / size) for i in range(size)] if size > 2 else [_Set(size - 1, size - 1, 1.0)]
-    sets += [_Set(cut, size - 1 - outcomes.missing, share / len(ranges)) for cut in ranges]
-
-    findings = _findings(outcomes, cells, a, b, sets)
-    log_pvalue = min([0.0, *(finding.log_pvalue for finding in findings)])
-    squares, log_tail = _all_cells(a, b, min(log_pvalue, _WORTH_A_TAIL) + math.log(share))
-    log_pvalue = min(log_pvalue, log_tail - math.log(share))
-    aligned = Aligned(outcomes, *(total.astype(np.int64) for total in totals))  # type: ignore[arg-type]
-    tail = Bracket(-math.inf, log_pvalue, "exact sums of counts within groups")
+    counts, size = _Cumulative.of(cells, first, second), int(cells.max()) + 1
+    lists = [[_Set(i, i) for i in range(size)] if size > 2 else [_Set(size - 1, size - 1)]]
+    if outcomes.ordered and size > 2:
+        last = size - 1 - outcomes.missing
+        lists.append([_Set(cut, last) for cut in _ranges(last + 1)])
+    weight = 1 / (len(lists) + (size > 2))
+    parts: list[Part | ScreenedPart] = [_strongest(outcomes, cells, counts, own, weight) for own in lists]
+    splits = list(_halvings(counts.whole))
+    scores = np.array([counts.strata(*split).score for split in splits])
+    if size > 2:
+        parts.append(ScreenedPart(weight, partial(_all_cells, counts, splits, scores)))
     return build_result(
-        [Part(1.0, tail, [finding for finding in findings if finding.pvalue <= ALPHA].copy)],
-        Details(NO_DISTANCE, partial(plot_pooled, aligned)),
+        parts,
+        Details(NO_DISTANCE, partial(plot_pooled, Aligned(outcomes, *totals))),
         hypothesis=HYPOTHESIS,
-        statistic=squares,
-        samples=(int(a.sum()), int(b.sum())),
+        statistic=float(scores @ scores),
+        samples=(int(totals[0].sum()), int(totals[1].sum())),
         distinct=outcomes.size,
     )
 
@@ -80,7 +114,7 @@ def _total(side: StratumCounts, size: int) -> Floats:
     return sums(positions, counts, size)
 
 
-def _cells(outcomes: Outcomes, pooled: Floats) -> Ints:
+def _cells(outcomes: Listed, pooled: Ints) -> Ints:
     """Each outcome's cell. Too many are joined: numbers with their neighbours, others if they are rare."""
     if outcomes.size <= _MOST_CELLS:
         return np.arange(outcomes.size)
@@ -100,40 +134,24 @@ def _ranges(cells: int) -> list[int]:
     return sorted(set(np.rint(np.linspace(1, cells - 1, _MOST_RANGES)).astype(int).tolist()))
 
 
-def _findings(outcomes: Outcomes, cells: Ints, a: Floats, b: Floats, sets: list[_Set]) -> list[Finding]:
-    """The strongest few sets. Each pays for both of its tails."""
-    sizes, wholes = a.sum(axis=1), (a + b).sum(axis=1)
-    counts = [
-        Strata(
-            a[:, s.first : s.last + 1].sum(axis=1),
-            sizes,
-            (a + b)[:, s.first : s.last + 1].sum(axis=1),
-            wholes,
-        )
-        for s in sets
-    ]
-    guesses = [
-        special.log_ndtr(-abs(own.score)) + math.log(2 / s.weight)
-        for own, s in zip(counts, sets, strict=True)
-    ]
+def _strongest(outcomes: Listed, cells: Ints, counts: _Cumulative, sets: list[_Set], weight: float) -> Part:
+    """The sets that stand out most: a few single cells, or one range. Each pays for both of its tails."""
+    cost = -float(log_weights(1 / (2 * len(sets)), 2 * len(sets)))
+    guesses = special.log_ndtr([-abs(counts.strata(own, counts.whole).score) for own in sets]) + cost
+    most = _MOST_FINDINGS if all(own.first == own.last for own in sets) else 1
     found: list[Finding] = []
-    taken: list[_Set] = []
-    for i in np.argsort(guesses).tolist():
-        own, chosen = counts[i], sets[i]
-        if len(found) == _MOST_FINDINGS or (found and guesses[i] > _WORTH_A_TAIL):
+    for i in np.argsort(guesses)[:most].tolist():
+        if found and guesses[i] > _WORTH_A_TAIL:
             break
-        if chosen.first < chosen.last and any(other.first < other.last for other in taken):
-            continue
-        taken.append(chosen)
-        inside = np.flatnonzero((cells >= chosen.first) & (cells <= chosen.last))
+        own = counts.strata(sets[i], counts.whole)
+        inside = np.flatnonzero((cells >= sets[i].first) & (cells <= sets[i].last))
         description, labels = _describe(outcomes, inside)
-        observed, log_pvalue = int(own.counts.sum()), min(own.log_tail() + math.log(2 / chosen.weight), 0.0)
-        finding = Finding(
-            description, observed, own.mean, log_pvalue, labels, int(own.marked.sum()) - observed
-        )
+        observed, log_pvalue = int(own.counts.sum()), min(own.log_tail() + cost, 0.0)
+        second = int(own.marked.sum()) - observed
+        finding = Finding(description, observed, own.mean, log_pvalue, labels, second)
         span = (int(inside[0]), int(inside[-1])) if np.ptp(inside) < len(inside) else None
         found.append(briefly(located(finding, span), standardized(own)))
-    return sorted(found, key=lambda finding: finding.log_pvalue)
+    return Part(weight, Bracket(-math.inf, min(finding.log_pvalue for finding in found), _METHOD), found.copy)
 
 
 def standardized(strata: Strata) -> tuple[float, float]:
@@ -144,7 +162,7 @@ def standardized(strata: Strata) -> tuple[float, float]:
     return float(np.average(shares[0], weights=weights)), float(np.average(shares[1], weights=weights))
 
 
-def _describe(outcomes: Outcomes, positions: Ints) -> tuple[str, tuple[Any, ...]]:
+def _describe(outcomes: Listed, positions: Ints) -> tuple[str, tuple[Any, ...]]:
     if len(positions) == 1:
         label = outcomes.label(int(positions[0]))
         return "missing values" if label is None else f"outcome {words.label(label)}", (label,)
@@ -160,20 +178,26 @@ def _describe(outcomes: Outcomes, positions: Ints) -> tuple[str, tuple[Any, ...]
     return words.stretch(*ends), ()
 
 
-def _all_cells(a: Floats, b: Floats, enough: float) -> tuple[float, float]:
-    """Chi-squared from halving the cells, and its valid log p-value if that may be below `enough`."""
-    if a.shape[1] < 2:
-        return 0.0, 0.0
-    (left, right), (left_pooled, right_pooled) = splits.halves(a), splits.halves(a + b)
-    nodes = [
-        Strata(*(own[:, node] for own in (left, left + right, left_pooled, left_pooled + right_pooled)))
-        for node in range(left.shape[1])
-    ]
-    squares = sum(node.score**2 for node in nodes)
-    if len(nodes) == 1 or splits.log_chi_squared_tail(squares, len(nodes)) > enough:
-        return squares, 0.0
-    scores = np.maximum(-special.ndtri_exp([node.log_tail() for node in nodes]), 0)
-    return squares, splits.log_chi_squared_tail(float(scores @ scores), len(nodes))
+def _halvings(node: _Set) -> Iterator[tuple[_Set, _Set]]:
+    """The left half of each node, and the node, as the cells are halved until each stands alone."""
+    if node.first < node.last:
+        middle = (node.first + node.last + 1) // 2
+        left, right = _Set(node.first, middle - 1), _Set(middle, node.last)
+        yield left, node
+        yield from _halvings(left)
+        yield from _halvings(right)
+
+
+def _all_cells(
+    counts: _Cumulative, splits: list[tuple[_Set, _Set]], scores: Floats, enough: float
+) -> Bracket | None:
+    """Chi-squared from halving the cells, if its log p-value may be below `enough`."""
+    if log_chi_squared_tail(float(scores @ scores), len(splits)) > min(enough, _WORTH_A_TAIL):
+        return None
+    convolved = np.argsort(-np.abs(scores))[: _MOST_CONVOLVED // counts.a.shape[1] + 1]
+    tails = [counts.strata(*split).log_tail(convolve=i in convolved) for i, split in enumerate(splits)]
+    proven = np.maximum(-special.ndtri_exp(tails), 0)
+    return Bracket(-math.inf, log_chi_squared_tail(float(proven @ proven), len(splits)), _METHOD)
 
 
 def plot_pooled(aligned: Aligned, said: Annotations, ax: "Axes | None") -> "Axes":

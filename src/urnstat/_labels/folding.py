@@ -16,7 +16,10 @@ _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 MONTH_PATTERN = f"({'|'.join(_MONTHS)})[a-z]*"
 """Any word that starts as a month's name does."""
 _MONTH = re.compile(rf"\b{MONTH_PATTERN}")
-_DATE = re.compile(r"(\d{1,4})[-./ ]+(\d\d?)[-./, ]+(\d{1,4})([t ][\d:. ]*)?")
+_DATE = re.compile(
+    r"(\d{1,4})[-./ ]+(\d\d?)[-./, ]+(\d{1,4})([t ][\d:. ]*)?"
+    r"(?:[ap]m)? ?(?:z|utc|gmt)?(?:[-+][\d:]{2,5})?\s*"
+)
 
 
 def fold_text(label: Any) -> Any:
@@ -56,7 +59,7 @@ def fold_unit(label: Any) -> Any:
 def fold_date(label: Any) -> Any:
     """Without the order of day, month and year."""
     text = str(label).lower() if isinstance(label, str | date) else ""
-    if not (found := _DATE.match(_MONTH.sub(lambda month: str(_MONTHS.index(month[1]) + 1), text))):
+    if not (found := _DATE.fullmatch(_MONTH.sub(lambda month: str(_MONTHS.index(month[1]) + 1), text))):
         return label
     clock = "".join(part.zfill(2) for part in re.findall(r"\d+", found[4] or "")).rstrip("0")
     return *sorted(int(part) % 100 for part in found.groups()[:3]), clock
@@ -70,6 +73,6 @@ def is_date(label: Any) -> bool:
 def style(text: str) -> frozenset[Any]:
     """The marks in a text, the classes of its letters and digits, any padding, and where a date's day is."""
     marks: set[Any] = {unicodedata.category(x) if x.isalnum() else x for x in text[:80]}
-    if found := _DATE.match(text.lower()):
+    if found := _DATE.fullmatch(text.lower()):
         marks.add(tuple((int(part) > 12) + (int(part) > 31) for part in found.groups()[:3]))
     return frozenset(marks if text == text.strip() else {*marks, "padded"})

@@ -1,7 +1,5 @@
 """A column whose counts are at hand, with the same summaries as one that an engine queries."""
 
-import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date, time, timedelta
 from functools import cached_property
@@ -11,28 +9,14 @@ import numpy as np
 
 from urnstat._arrays import Floats, Ints
 from urnstat._data import Counts
+from urnstat._labels.integers import Array
 from urnstat._labels.spelling import as_numbers, is_missing, read_number
-from urnstat._labels.values import is_numeric
-from urnstat._sources.queries import (
-    AFTER_PREFIX,
-    ISO_TIME,
-    LONGEST_FORM,
-    MOST_PREFIXED,
-    NAMED_FORMS,
-    NOT_POSITIVE,
-    POSITIVE,
-    SKELETON,
-    Extremes,
-    Form,
-    QueriedColumn,
-    Repeats,
-    with_prefix,
-)
+from urnstat._labels.times import Precise
+from urnstat._labels.values import is_numeric, objects
+from urnstat._sources.forms import ISO_TIME, NO_WORDS, NOT_POSITIVE, POSITIVE, Form, form_of, forms_of
+from urnstat._sources.queries import Extremes, QueriedColumn, Repeats
 
 _TYPES = {"time": date, "duration": timedelta | time, "text": str | UUID | bytes}
-_NAMED_FORMS = {name: re.compile(pattern) for name, (_, pattern) in NAMED_FORMS.items()}
-_SKELETON = [(re.compile(pattern), symbol) for pattern, symbol in SKELETON]
-_AFTER_PREFIX = re.compile(AFTER_PREFIX)
 _LARGEST = float(np.finfo(float).max)
 
 
@@ -63,6 +47,8 @@ class CountedColumn:
         if not len(self._read._labels) or is_numeric(self._read._labels):
             return "number"
         found = set(map(type, self.counts._labels))
+        if Precise in found:
+            found = {type(x.value if isinstance(x, Precise) else x) for x in self.counts._labels}
         return next((name for name, own in _TYPES.items() if all(issubclass(t, own) for t in found)), "other")
 
     @cached_property
@@ -70,7 +56,7 @@ class CountedColumn:
         return self.counts if self.as_text else self.counts._numeric()
 
     @cached_property
-    def _numbers(self) -> Floats:
+    def numbers(self) -> Floats:
         """In ascending order. Integers can lie beyond the floats."""
         labels = self._read._labels
         if labels.dtype.kind == "O":
@@ -79,41 +65,50 @@ class CountedColumn:
             )
         return labels.astype(float)
 
+    @property
+    def number_counts(self) -> Ints:
+        """The count of each of `numbers`."""
+        return self._read._counts
+
     def span(self) -> Extremes:
-        x, counts = self._numbers, self._read._counts
+        x, counts = self.numbers, self._read._counts
         finite, below, above = x[np.isfinite(x)], counts[x == -np.inf].sum(), counts[x == np.inf].sum()
         return Extremes(finite.min(initial=np.inf), finite.max(initial=-np.inf), int(below), int(above))
 
     def cells(self, low: float, high: float, step: float, single: bool) -> tuple[Floats, Floats, Ints]:
-        x = self._numbers.astype(np.float32).astype(float) if single else self._numbers
+        x = self.numbers.astype(np.float32).astype(float) if single else self.numbers
         inside = slice(np.searchsorted(x, low), np.searchsorted(x, high, side="right"))
         x, counts = x[inside], self._read._counts[inside]
         starts = np.flatnonzero(np.diff(np.ceil(x / step), prepend=-np.inf))
         return x[starts], np.maximum.reduceat(x, starts), np.add.reduceat(counts, starts)
 
-    def repeats(self, common: int) -> Repeats:
+    def repeats(self) -> Repeats:
         counts = self._read._counts
-        return Repeats(len(counts), int(counts[counts >= common].sum()))
+        times, firsts, values = np.unique(counts, return_index=True, return_counts=True)
+        if self.type == "number" or not len(counts):
+            return Repeats(times, values, self.numbers[firsts].tolist())
+        least = np.minimum.reduceat(self.texts[np.argsort(counts)], np.cumsum(values) - values)
+        return Repeats(times, values, least.tolist())
 
-    def forms(self, *, prefixes: bool = False) -> dict[str, Form]:
+    def rows_holding(self, value: float | str) -> int:
+        values = self.numbers if self.type == "number" else self.texts
+        return int(self._read._counts[values == value].sum())
+
+    def forms(self, detail: int = NO_WORDS) -> dict[str, Form]:
         counts = self._read._counts
-        if self.type == "time":
-            return {ISO_TIME: Form(int(counts.sum()), None, None)}
-        if self.type == "number":
-            x = self._numbers
-            parts = ((POSITIVE, x > 0), (NOT_POSITIVE, x <= 0))
-            return {name: Form(int(counts[at].sum()), x[at][0], x[at][-1]) for name, at in parts if at.any()}
-        forms: dict[str, Form] = {}
-        for text, rows in zip(self.texts(), counts.tolist(), strict=True):
-            if prefixes and len(forms) > MOST_PREFIXED:
-                break
-            name = with_prefix(form_of(text), _AFTER_PREFIX.sub("", text) if prefixes else "")
-            before, least, greatest = forms.get(name) or (0, text, text)
-            forms[name] = Form(before + rows, min(least, text), max(greatest, text))
-        return forms
+        if self.type != "number":
+            return forms_of(zip(self.texts.tolist(), counts.tolist(), strict=True), detail)
+        x = self.numbers
+        parts = ((POSITIVE, x > 0), (NOT_POSITIVE, x <= 0))
+        return {name: Form(int(counts[at].sum()), x[at][0], x[at][-1]) for name, at in parts if at.any()}
 
-    def texts(self) -> Iterable[str]:
-        return (label.hex() if isinstance(label, bytes) else str(label) for label in self.counts._labels)
+    @cached_property
+    def texts(self) -> Array:
+        """Each label as text."""
+        labels = self.counts._labels
+        if set(map(type, labels.tolist())) == {str}:
+            return labels
+        return objects([x.hex() if isinstance(x, bytes) else str(x) for x in labels.tolist()])
 
 
 Column = CountedColumn | QueriedColumn
@@ -129,13 +124,13 @@ def counted(column: Column | Counts) -> CountedColumn:
 
 def has_markers(counts: Counts) -> bool:
     """Among text that spells numbers or ISO times, a marker such as NA is a missing value."""
-    labels, iso = counts._labels, _NAMED_FORMS[ISO_TIME].search
+    labels = counts._labels
     first = next((label for label in labels if not is_missing(label)), None)
-    if not isinstance(first, str) or (isinstance(read_number(first), str) and not iso(first)):
+    if not isinstance(first, str) or (isinstance(read_number(first), str) and form_of(first) != ISO_TIME):
         return False
     rest = without_markers(counts)._labels
     return len(rest) < len(labels) and (
-        as_numbers(rest) is not None or all(iso(str(label)) for label in rest)
+        as_numbers(rest) is not None or all(form_of(str(label)) == ISO_TIME for label in rest)
     )
 
 
@@ -143,17 +138,3 @@ def without_markers(counts: Counts) -> Counts:
     marked = np.fromiter(map(is_missing, counts._labels), bool, len(counts._labels))
     missing = counts._missing + int(counts._counts[marked].sum())
     return Counts._of(counts._labels[~marked], counts._counts[~marked], missing)
-
-
-def form_of(text: str) -> str:
-    """What stays the same while times and identifiers move on.
-
-    >>> form_of("ORD-0099"), form_of("user_7f3a"), form_of("1 Mar 2024"), form_of("2024-03-01T09:00")
-    ('A-9', 'a_9', '9 Aa 9', 'ISO time')
-    """
-    for name, pattern in _NAMED_FORMS.items():
-        if pattern.search(text):
-            return name
-    for pattern, symbol in _SKELETON:
-        text = pattern.sub(symbol, text)
-    return text[:LONGEST_FORM]

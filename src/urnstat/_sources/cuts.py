@@ -44,6 +44,9 @@ class Stretches:
         """Which cells hold just one value."""
         return self.lows == self.highs if self.whole else _same(self.lows, self.highs)
 
+    def swapped(self) -> "Stretches":
+        return Stretches(self.lows, self.highs, self.second, self.first)
+
     def joined(self, starts: Ints) -> "Stretches":
         """With the cells from each start to the next as one."""
         return Stretches(

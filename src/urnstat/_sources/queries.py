@@ -4,44 +4,38 @@ They are written once, in Narwhals. A file's rows are a DuckDB relation.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from urnstat._arrays import Floats, Ints
 from urnstat._data import Counts
+from urnstat._sources.forms import (
+    ALL_WORDS,
+    AROUND_FIRST_WORD,
+    DIGITS,
+    FIRST_WORD,
+    LETTERS,
+    LONGEST_FORM,
+    MOST_FORMS,
+    NAMED_FORMS,
+    NO_WORDS,
+    NOT_POSITIVE,
+    POSITIVE,
+    Form,
+    forms_of,
+    with_word,
+)
 from urnstat._sources.frames import collected
 
 FEW_ROWS = 20_000
 """Up to this many rows, every value is counted."""
 EXACT_FLOATS = 1e11
 """Below this, a float holds a number's last digits as well as its label does."""
-ISO_TIME, POSITIVE, NOT_POSITIVE = "ISO time", "positive number", "number up to 0"
-NAMED_FORMS = {
-    ISO_TIME: (10, r"^[0-9]{4}-[0-9]{2}-[0-9]{2}(?:[T ][0-9]{2}:[0-9]{2}.*)?$"),
-    "UUID": (36, r"^[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4}){3}-[0-9A-Fa-f]{12}$"),
-    "long code": (20, r"[0-9A-Za-z]{20}"),
-}
-"""The first pattern that text holds names its form; its least length saves time. No counter has 20 digits."""
-SKELETON = (("[0-9][0-9A-Za-z]*", "9"), ("[A-Z]+", "A"), ("[^ -`{-~]+", "a"))
-"""Other text has these runs replaced in turn, so that ORD-99 and ORD-100 both have the form A-9."""
-LONGEST_FORM = 24
-AFTER_PREFIX, BEFORE_PREFIX = "[^A-Za-z].*", "\t"
-"""Text's prefix is its leading letters. In a form's name it follows a tab, which no skeleton holds."""
-MOST_PREFIXED = 200
-"""Past this many forms with their prefixes, the leading letters are part of what tells the values apart."""
-_GLANCE = 2**14
+_FIRST_ROWS = 2**14
 _SLICE = 2**20
 """A frame in memory is cut this many rows at a time, as each step of a query copies what it is given."""
-
-
-class Form(NamedTuple):
-    """The rows whose values have one form, and the ends of those values."""
-
-    rows: int
-    least: Any
-    greatest: Any
 
 
 class Extremes(NamedTuple):
@@ -54,10 +48,27 @@ class Extremes(NamedTuple):
 
 
 class Repeats(NamedTuple):
-    """How many distinct values there are, and how many rows hold a common one."""
+    """`values[i]` distinct values each fill `times[i]` rows, in ascending order of `times`."""
 
-    distinct: int
-    common_rows: int
+    times: Ints
+    values: Ints
+    examples: list[Any]
+    """The least of those values."""
+
+    @property
+    def rows(self) -> int:
+        return int(self.times @ self.values)
+
+    @property
+    def distinct(self) -> int:
+        return int(self.values.sum())
+
+    @property
+    def typical(self) -> int:
+        """The rows that the median value fills."""
+        if not len(self.times):
+            return 1
+        return int(self.times[np.searchsorted(np.cumsum(self.values), self.distinct / 2)])
 
 
 @dataclass(frozen=True)
@@ -71,7 +82,7 @@ class QueriedColumn:
     count: Callable[[], Counts]
 
     def span(self) -> Extremes:
-        import narwhals as nw
+        import narwhals.stable.v2 as nw
 
         x = nw.col("x")
         low, high = fetch_row(self.frame.select(low=x.min(), high=x.max()))
@@ -88,7 +99,7 @@ class QueriedColumn:
 
     def cells(self, low: float, high: float, step: float, single: bool) -> tuple[Floats, Floats, Ints]:
         """The ends and the number of the values from `low` to `high`, between multiples of `step`."""
-        import narwhals as nw
+        import narwhals.stable.v2 as nw
 
         x, eager, found = nw.col("x"), hasattr(self.frame, "shape"), []
         for start in range(0, self.rows, _SLICE) if eager else [0]:
@@ -108,65 +119,88 @@ class QueriedColumn:
 
     def seems_distinct(self) -> bool:
         """From the first rows. It picks the quicker of two ways to the same answer."""
-        (values,) = _fetch(self.frame.head(_GLANCE).drop_nulls("x").select("x"))
+        (values,) = _fetch(self.frame.head(_FIRST_ROWS).drop_nulls("x").select("x"))
         return 4 * len(set(values.tolist())) > len(values)
 
-    def repeats(self, common: int) -> Repeats:
-        """A value is common if that many rows hold it."""
-        import narwhals as nw
+    def in_seconds(self) -> "QueriedColumn":
+        """Times as seconds since 1970. Its `count` still gives times."""
+        import narwhals.stable.v2 as nw
 
-        rows = nw.col("rows")
-        tally = self._present().group_by("stored").agg(rows=nw.len())
-        tally = tally.select(rows=rows * (rows >= common).cast(nw.Int64))
-        distinct, common_rows = fetch_row(tally.select(rows.count(), common=rows.sum()))
-        return Repeats(int(distinct), int(common_rows or 0))
+        x, engine = nw.col("x"), self.frame.implementation
+        if engine.is_duckdb():
+            frame = nw.from_native(self.frame.to_native().project("* REPLACE (epoch(x) AS x)"))
+            return replace(self, type="number", frame=frame)
+        if self.frame.collect_schema()["x"] == nw.Date:
+            x = x.cast(nw.Datetime("us"))
+        seconds = (
+            x.cast(nw.Float64) if engine.is_spark_like() else x.dt.timestamp("us").cast(nw.Float64) / 1e6
+        )
+        return replace(self, type="number", frame=self.frame.with_columns(x=seconds))
 
-    def forms(self, *, prefixes: bool = False) -> dict[str, Form]:
-        """With `prefixes`, the list may stop as soon as it is longer than `MOST_PREFIXED`."""
-        import narwhals as nw
+    def repeats(self) -> Repeats:
+        import narwhals.stable.v2 as nw
 
+        x = nw.col("x")
+        if self.type == "number":  # floats would merge long integers
+            tally = self._present().group_by("stored").agg(x.min(), times=nw.len())
+        else:
+            tally = self._present().group_by("x").agg(times=nw.len())
+        times, examples, values = _fetch(tally.group_by("times").agg(x.min(), values=nw.len()).sort("times"))
+        return Repeats(times.astype(np.int64), values.astype(np.int64), examples.tolist())
+
+    def rows_holding(self, value: float | str) -> int:
+        import narwhals.stable.v2 as nw
+
+        return int(fetch_row(self._present().filter(nw.col("x") == value).select(nw.len()))[0])
+
+    def forms(self, detail: int = NO_WORDS) -> dict[str, Form]:
+        """If they keep words, the list may stop as soon as it is longer than `MOST_FORMS`."""
+        import narwhals.stable.v2 as nw
+
+        if self.type == "text" and detail != NO_WORDS and self.rows > _FIRST_ROWS:
+            (first,) = _fetch(self.frame.head(5 * MOST_FORMS).drop_nulls("x").select("x"))
+            if len(found := forms_of(((text, 1) for text in first.tolist()), detail)) > MOST_FORMS:
+                return found
         x, form = nw.col("x"), nw.col("form")
-        if self.type == "time":
-            (present,) = fetch_row(self.frame.select(x.count()))
-            return {ISO_TIME: Form(int(present), None, None)} if present else {}
         if self.type == "number":
             rough = nw.when(x > 0).then(nw.lit(POSITIVE)).otherwise(nw.lit(NOT_POSITIVE))
         else:
-            rough = x.str.replace_all(*SKELETON[0])
+            rough = x.str.replace_all(DIGITS, "9")
             for name, (shortest, pattern) in reversed(NAMED_FORMS.items()):
-                rough = (
-                    nw.when(x.str.len_chars() >= shortest, x.str.contains(pattern))
-                    .then(nw.lit(name))
-                    .otherwise(rough)
+                # In some engines, $ also matches before a last line break.
+                matches = nw.when(
+                    x.str.len_chars() >= shortest, x.str.contains(pattern), ~x.str.ends_with("\n")
                 )
-        ends = {"least": x.min(), "greatest": x.max()}
-        forms = self._present().select(x, form=rough).group_by("form").agg(rows=nw.len(), **ends)
-        forms = forms.with_columns(prefix=nw.lit(""))
+                rough = matches.then(nw.lit(name)).otherwise(rough)
+        forms = self._present().select(x, form=rough).group_by("form")
+        forms = forms.agg(rows=nw.len(), least=x.min(), greatest=x.max()).with_columns(word=nw.lit(""))
         if self.type == "text":
-            if prefixes:
-                forms = forms.with_columns(prefix=form.str.replace_all(AFTER_PREFIX, ""))
-            # Patterns are slow, so the others are replaced only once the first has merged most rows.
-            rest = form.str.replace_all(*SKELETON[1]).str.replace_all(*SKELETON[2]).str.slice(0, LONGEST_FORM)
+            # Patterns are slow, so the letters are replaced only once the digits have merged most rows.
+            word = rest = form
+            if detail == FIRST_WORD:
+                for pattern in AROUND_FIRST_WORD:
+                    word = word.str.replace_all(pattern, "")
+                forms = forms.with_columns(word=word)
+            if detail != ALL_WORDS:
+                for pattern, symbol in LETTERS:
+                    rest = rest.str.replace_all(pattern, symbol)
+            rest = rest.str.slice(0, LONGEST_FORM[detail])
             forms = forms.with_columns(form=nw.when(form.is_in(list(NAMED_FORMS))).then(form).otherwise(rest))
-            forms = forms.group_by("form", "prefix").agg(
+            forms = forms.group_by("form", "word").agg(
                 nw.col("rows").sum(), nw.col("least").min(), nw.col("greatest").max()
             )
-        forms = forms.select("form", "prefix", "rows", *ends)
-        found = _fetch(forms.head(MOST_PREFIXED + 1) if prefixes else forms)
+        forms = forms.select("form", "word", "rows", "least", "greatest")
+        columns = _fetch(forms if detail == NO_WORDS else forms.head(MOST_FORMS + 1))
         return {
-            with_prefix(name, prefix): Form(int(rows), least, greatest)
-            for name, prefix, rows, least, greatest in zip(*(own.tolist() for own in found), strict=True)
+            with_word(name, word): Form(int(rows), least, greatest)
+            for name, word, rows, least, greatest in zip(*(own.tolist() for own in columns), strict=True)
         }
 
     def _present(self) -> Any:
-        import narwhals as nw
+        import narwhals.stable.v2 as nw
 
         rows = self.frame.drop_nulls("x")
         return rows.filter(~nw.col("x").is_nan()) if self.type == "number" else rows
-
-
-def with_prefix(form: str, prefix: str) -> str:
-    return f"{form}{BEFORE_PREFIX}{prefix}" if prefix and form not in NAMED_FORMS else form
 
 
 def fetch_row(frame: Any) -> list[Any]:
