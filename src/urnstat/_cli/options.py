@@ -212,14 +212,18 @@ def read_reference(null: dict[str, Any], layout: dict[str, Any], column: str | N
 
 @contextmanager
 def loading_tests() -> Iterator[None]:
-    """Imports the tests on a thread while DuckDB reads, and if there is time, what long files often need."""
+    """During a long read, imports on a thread what the tests will need.
+
+    It waits first: opening the files is Python's work, and an import would only hold that up.
+    """
     for name in ("duckdb", "urnstat._sources.tables"):
         import_module(name)
     finished = threading.Event()
 
     def load() -> None:
-        import_module("urnstat._hypothesis_tests")
         if not finished.wait(_LONG_READ_SECONDS):
+            import_module("urnstat._hypothesis_tests")
+        if not finished.is_set():
             import_module("scipy.optimize")
 
     (loader := threading.Thread(target=load)).start()

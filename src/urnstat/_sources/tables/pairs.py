@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, NamedTuple
 
+from urnstat._data import Counts
 from urnstat._errors import InputError, option
 from urnstat._labels.values import show
 from urnstat._sources.files.header import UnclearHeaderError
@@ -52,10 +53,19 @@ def shared_columns(a: Any, b: Any, columns: Any, exclude: Any, rows: Rows) -> It
         if rows.may_be_counts and not chosen and len(pairs) > 1:
             refuse_tables_of_counts(tables, rows.by)
         elif rows.may_be_counts:
-            for table, own in zip(tables, names, strict=True):
-                refuse_table_of_counts(table, own, rows.by)
+            for table, readers in zip(tables, (first, second), strict=True):
+                refuse_table_of_counts(table, list(readers), rows.by, _lone_counts(readers))
         by_name = bool(chosen) or any(side.has_no_header for side in sides)
         yield SharedColumns(first, {name: second[pairs[name]] for name in pairs}, lost, new, by_name, rows)
+
+
+def _lone_counts(readers: Readers) -> Counts | None:
+    """The counts of the only column, if it comes as counts. A fault in it is reported when it is compared."""
+    if len(readers) == 1:
+        with suppress(TypeError, ValueError):
+            (found,) = (read() for read in readers.values())
+            return found if isinstance(found, Counts) else None
+    return None
 
 
 class _Side(NamedTuple):

@@ -126,7 +126,7 @@ def count_groups(data: Any, column: Any, rows: Rows) -> Groups:
 
 
 def read_columns(table: Table, names: Sequence[Any], rows: Rows) -> Readers:
-    """How to read each of these columns. A fault in the counts, units or groups is raised at once."""
+    """How to read each of these columns. A fault in the counts or the units is raised at once."""
     for name in rows.names:
         table.require(name)
     if rows.unit is not None:
@@ -140,9 +140,10 @@ def read_columns(table: Table, names: Sequence[Any], rows: Rows) -> Readers:
         count = cache(partial(_count_groups, table, name, rows))
         return (table.groups(name, rows.by, count) if rows.counted_by is None else None) or count()
 
-    readers: Readers = {name: partial(read, name) for name in names}
+    if len(names) > 1 and rows.counted_by is None:  # The columns are held one at a time.
+        return {name: partial(read, name) for name in names}
+    readers: Readers = {name: cache(partial(read, name)) for name in names}
     if rows.counted_by is not None:
-        readers = {name: cache(reader) for name, reader in readers.items()}
         for reader in readers.values():
             reader()
     return readers
