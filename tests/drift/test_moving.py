@@ -149,9 +149,13 @@ def test_codes_that_were_replaced_are_beyond_at_any_size(name, length, by, low):
     assert us.compare_tables(a, b, by=by).verdict(0.05) == "beyond"
 
 
-def test_a_smooth_measurement_keeps_its_kind_on_a_short_day():
+@pytest.mark.parametrize("step", [1, 5])
+def test_a_measurement_keeps_its_kind_against_one_baseline(step):
     rng = np.random.default_rng(0)
-    baseline, *days = ({"x": rng.lognormal(5, 0.5, n).astype(int)} for n in [15_000] + [300] * 10)
+    baseline, *days = (
+        {"x": rng.lognormal(5, 0.5, n).astype(int) // step * step} for n in [15_000] + [300] * 10
+    )
+    days.append({"x": baseline["x"] + (step > 1)})
     assert {us.compare_tables(baseline, day).kinds["x"] for day in days} == {"measurement"}
 
 

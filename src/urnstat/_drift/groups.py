@@ -14,7 +14,8 @@ from urnstat._data import Counts, align
 from urnstat._data.outcomes import Listed
 from urnstat._drift import growing, judging, untested
 from urnstat._drift.entries import TOGETHER_SHARE, Entry, Options, Together
-from urnstat._drift.kinds import UNTESTED, Reading
+from urnstat._drift.kinds import MEASUREMENT, UNTESTED, Reading
+from urnstat._drift.numbers import differ_as_codes
 from urnstat._drift.profiles import Profile
 from urnstat._drift.result import TableResult
 from urnstat._drift.stratified import StratumCounts, stratified_test
@@ -156,6 +157,8 @@ Tallies = tuple[Listed, StratumCounts, StratumCounts]
 
 
 def _on_values(pairs: Pairs, reading: Reading, options: Options) -> tuple[dict[Any, Entry], Tallies]:
+    if reading.kind == MEASUREMENT and not reading.fixed:  # small groups would not show it
+        reading = replace(reading, as_codes=differ_as_codes(align(reading.a.count(), reading.b.count())))
     entries = {
         name: judging.judge_column(replace(reading, a=a, b=b), options) for name, (a, b) in pairs.items()
     }

@@ -11,12 +11,12 @@ from urnstat._data import Aligned, Counts, Outcomes, align
 from urnstat._drift import untested
 from urnstat._drift.entries import Entry, Options
 from urnstat._drift.kinds import CATEGORY, MEASUREMENT, Reading
-from urnstat._drift.numbers import differ_as_codes
+from urnstat._drift.numbers import differ_as_codes, is_jagged_in
 from urnstat._drift.ranges import Ranges
 from urnstat._hypothesis_tests.homogeneity.measurements import on_cells, on_intervals
 from urnstat._intervals import ratios
 from urnstat._results import Finding, Result
-from urnstat._results.building import with_details, with_findings
+from urnstat._results.building import with_details, with_findings, with_notes
 from urnstat._results.combining import check_total
 from urnstat._results.finding import span_of
 from urnstat._results.ratios import Ratios
@@ -32,6 +32,8 @@ _EACH_DISTANCE, _EACH_FORM_RULE, _EACH_TEXT_SCALE = 0.45, 0.014, 0.005
 check_total([_VALUES, _RECOUNTED, _UNTESTED])
 check_total(np.array([_EACH_DISTANCE, _EACH_FORM_RULE, _EACH_TEXT_SCALE]), [2, _FORM_RULES, _TEXT_SCALES])
 
+_AS_CODES = "Its whole numbers differ one by one, as codes do, so its distance is total variation."
+
 
 def judge_column(reading: Reading, options: Options) -> Entry:
     if reading.profiles is not None:
@@ -44,7 +46,12 @@ def judge_column(reading: Reading, options: Options) -> Entry:
         return _entry(result, reading)
     aligned = align(a, b)
     if not reading.fixed and differ_as_codes(aligned):
-        return _entry(result, replace(reading, kind=CATEGORY))
+        # Only a change of character changes the kind, so one baseline gives one kind on every ordinary day.
+        if not reading.as_codes and not is_jagged_in(aligned, aligned.first):
+            return _entry(result, replace(reading, kind=CATEGORY))
+        reading = replace(reading, as_codes=True)
+    if reading.as_codes:
+        return _entry(with_notes(result, [_AS_CODES].copy), reading)
     # Whole numbers that were asked for are worded as any two samples of them are.
     result = on_intervals(result, aligned, reword=not (options.by_name and aligned.outcomes.integers))
     if not aligned.outcomes.ordered:  # every value is missing

@@ -48,6 +48,8 @@ class Reading:
     """Whether keys are counted from 0, so that 0 has no form of its own."""
     spelled: bool = False
     """Whether the numbers were read from quantities in text, which can be done in several ways."""
+    as_codes: bool = False
+    """Whether a measurement's whole numbers are known to differ as codes do."""
     recounted: bool = False
     """Whether every value of a long column is tested only because they differ as codes do."""
     doubtful: bool = True
@@ -144,7 +146,7 @@ class _Reader:
             if cells.whole and not self.chosen and any(map(numbers.repeat_enough_for_codes, profiles)):
                 a, b = counted(a), counted(b)
                 if numbers.differ_as_codes(align(a.counts, b.counts)):
-                    return Reading(CATEGORY, a, b, recounted=True)
+                    return Reading(MEASUREMENT, a, b, as_codes=True, recounted=True)
             return Reading(MEASUREMENT, a, b, cells=cells)
         a, b = numbers.counted_from(cells, a, b)
         few = len(cells.lows) <= FEW_VALUES and cells.single.all()
@@ -290,10 +292,11 @@ def _untested(
     kind: str, profiles: tuple[Profile, Profile], detail: int = NO_WORDS, lone: tuple[Any, ...] = ()
 ) -> Reading:
     """A common date is no placeholder, since one table may span a day and the other a month."""
-    typical = min(profile.repeats.typical for profile in profiles)
-    common = [value for own in profiles for value in own.placeholders(typical)]
-    if kind == TIME and typical > 2:
-        common = []
+    common: list[Any] = []
+    if kind == IDENTIFIER or any(own.may_have_placeholders() for own in profiles):
+        typical = min(own.repeats.typical for own in profiles)
+        if kind == IDENTIFIER or typical <= 2:
+            common = [value for own in profiles for value in own.placeholders(typical)]
     placeholders = tuple(dict.fromkeys([*lone[:2], *lone[-2:], *common]))
     a, b = (profile.column for profile in profiles)
     from_zero = a.type == "number" and moving.count_from_zero(*profiles)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from urnstat._arrays import Ints
 from urnstat._data import Aligned, Counts
 from urnstat._drift.profiles import LEAST_JAGGED, Profile, is_jagged
 from urnstat._intervals import intervals
@@ -64,5 +65,10 @@ def differ_as_codes(aligned: Aligned) -> bool:
     scattered = min(float(np.abs(gaps).sum()), (excess * scale) ** 0.5) / 2
     if scattered <= 3 * intervals.gap_between(first, second):
         return False
-    values = aligned.outcomes.values(np.arange(size))
-    return any(is_jagged(values[counts > 0], counts[counts > 0]) for counts in (first, second))
+    return is_jagged_in(aligned, first) or is_jagged_in(aligned, second)
+
+
+def is_jagged_in(aligned: Aligned, counts: Ints) -> bool:
+    """Of one table's counts of whole numbers."""
+    seen = np.flatnonzero(counts[: aligned.outcomes.size - aligned.outcomes.missing])
+    return bool(len(seen)) and is_jagged(aligned.outcomes.values(seen), counts[seen])

@@ -12,7 +12,7 @@ from urnstat._labels.folding import MONTH_PATTERN
 from urnstat._labels.integers import Array
 from urnstat._sources.columns import Column
 from urnstat._sources.forms import NO_WORDS, POSITIVE, Form
-from urnstat._sources.queries import Repeats
+from urnstat._sources.queries import QueriedColumn, Repeats
 
 FEWEST_DISTINCT = 10
 """A column with fewer distinct values than this is never nearly distinct, nor a run."""
@@ -70,6 +70,16 @@ class Profile:
             _PLACEHOLDER_SHARE * self.repeats.rows, _PLACEHOLDER_TIMES * (typical or self.repeats.typical)
         )
         return {examples[i]: int(times[i]) for i in np.flatnonzero(times >= least)[-_PLACEHOLDERS:]}
+
+    def may_have_placeholders(self) -> bool:
+        """Spares an engine from counting every number, if no narrow stretch holds enough rows for one."""
+        if not isinstance(self.column, QueriedColumn) or self.column.type != "number":
+            return True
+        low, high, below, above = self.column.span()
+        if below or above or not low < high:
+            return True
+        _, _, rows = self.column.cells(low, high, high / 1000 - low / 1000, False)
+        return bool(rows.max() >= _PLACEHOLDER_SHARE * rows.sum())
 
     @cached_property
     def nearly_distinct(self) -> bool:

@@ -113,7 +113,7 @@ def _length_in_seconds(label: Any) -> float:
 
 
 def _duration_of(seconds: float) -> timedelta | str:
-    return timedelta(seconds=seconds) if 1 <= abs(seconds) < 1e13 else f"{seconds:.6g} s"
+    return timedelta(seconds=seconds) if 1e-3 <= abs(seconds) < 1e13 else f"{seconds:.6g} s"
 
 
 TIMES = Scale(_seconds_since_1970, _time_at)

@@ -73,6 +73,6 @@ def is_date(label: Any) -> bool:
 def style(text: str) -> frozenset[Any]:
     """The marks in a text, the classes of its letters and digits, any padding, and where a date's day is."""
     marks: set[Any] = {unicodedata.category(x) if x.isalnum() else x for x in text[:80]}
-    if found := _DATE.fullmatch(text.lower()):
+    if found := _DATE.match(text.lower()):
         marks.add(tuple((int(part) > 12) + (int(part) > 31) for part in found.groups()[:3]))
     return frozenset(marks if text == text.strip() else {*marks, "padded"})
