@@ -9,7 +9,8 @@ from urnstat._arrays import Floats, Ints
 from urnstat._data import Counts
 from urnstat._data.float_types import precision_of
 from urnstat._data.laws.continuous import Continuous
-from urnstat._data.quantile_cells import POINTS, THINNED, PitValues, Precision
+from urnstat._data.precision import Precision
+from urnstat._data.quantile_cells import POINTS, THINNED, PitValues
 from urnstat._labels.values import merge_numbers
 from urnstat._sources import as_counts
 from urnstat._sources.reals import ascending

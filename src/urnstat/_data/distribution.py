@@ -1,4 +1,4 @@
-"""The public face of a discrete distribution."""
+"""The public face of a distribution."""
 
 import operator
 from collections.abc import Callable

@@ -1,41 +1,63 @@
-"""How many digits a sampler worked with, told from its values: float32 often arrives in a wider type.
+"""Which kind of rounding a sampler has, told from its values: float32 often arrives in a wider type.
 
-docs/proofs/real-numbers.md shows that float64 draws are almost never taken for less.
+The rule is to take the coarsest kind that could have given the values. So a sound sampler is not held to more
+digits than it has, however few its draws or large its shift.
 """
+
+from collections.abc import Callable
 
 import numpy as np
 from scipy import special
 
 from urnstat._arrays import Floats, Ints
 from urnstat._data.laws.continuous import Continuous
-from urnstat._data.quantile_cells import Precision
+from urnstat._data.precision import Precision
+from urnstat._data.rounding import Rounding
 
 _PROBED = 64
 """About so many values are enough to look at."""
-_FEWEST = 8
-"""With fewer different values, only an exact match with float32 counts."""
+_STUCK = 8
+"""One value so many times, and no other, is a constant."""
+_ENOUGH_FOR_LAST_BITS = 32
 _NEAR = 2.0**-36
-"""The relative error allowed in undoing float64 arithmetic. It is far below float32's spacing of 2^-24."""
+"""The relative error allowed in undoing a formula. It is far below float32's spacing of 2^-24."""
 _SHORT_DIGITS = 12
+_SOURCES: tuple[Callable[[Floats], Floats], ...] = (
+    lambda pits: pits,
+    lambda pits: 1 - pits,
+    special.ndtri,
+    np.log,
+    lambda pits: np.log1p(-pits),
+)
+"""From a PIT value to the uniform, normal or exponential variate that most samplers start with."""
 
 
 def precision_of(values: Floats, counts: Ints, law: Continuous) -> Precision:
     """From the different values of a sample, and the count of each."""
-    double, single = Precision(law, single=False), Precision(law, single=True, frame=(0.0, 1.0))
-    some = values[:: len(values) // _PROBED + 1]
     with np.errstate(all="ignore"):
-        if _are_single(some):
-            return double if _is_stuck(values, counts, single) else single
-        if len(some) < _FEWEST:
-            return double
-        shift, scale = law.shift_and_scale
-        if _were_single((some - shift) / scale):
-            return Precision(law, single=True, frame=(shift, scale))
-        # Most samplers transform a uniform, a normal or an exponential variate.
-        levels = law.cdf(law.wrap(some))
-        sources = levels, 1 - levels, special.ndtri(levels), np.log(levels), np.log1p(-levels)
-        short = np.array_equal(_printed(some, _SHORT_DIGITS), some)
-        return Precision(law, single=short or any(map(_were_single, sources)))
+        return Precision(law, _rounding_of(values, counts, law))
+
+
+def _rounding_of(values: Floats, counts: Ints, law: Continuous) -> Rounding:
+    if values.itemsize == 4:
+        return Rounding.FLOAT32
+    if _is_stuck(values, counts, law):
+        return Rounding.FLOAT64
+    some = values[:: len(values) // _PROBED + 1]
+    if _are_single(some):
+        return Rounding.FLOAT32
+    some = law.wrap(some)
+    # The rows are the least number that each value stands for in float64, the value, and the greatest.
+    low, high = Rounding.FLOAT64.interval(some, law.loc, law.scale)
+    spans = np.array([low, some, high])
+    if any(_share_of_singles((spans - law.loc) / scale) == 1 for scale in {law.scale, 1.0}):
+        return Rounding.FLOAT32_VARIATE
+    pits = law.cdf(spans.ravel()).reshape(spans.shape)
+    # Half is enough, since a cdf loses digits far out in a tail.
+    if any(_share_of_singles(source(pits)) >= 0.5 for source in _SOURCES):
+        return Rounding.FLOAT32_SOURCE
+    is_short = np.array_equal(_printed(some, _SHORT_DIGITS), some)
+    return Rounding.FLOAT32_SOURCE if is_short else Rounding.FLOAT64
 
 
 def _are_single(values: Floats) -> bool:
@@ -49,18 +71,21 @@ def _printed(values: Floats, digits: int) -> Floats:
     return np.array([float(f"{value:.{digits}g}") for value in values.tolist()])
 
 
-def _were_single(values: Floats) -> bool:
-    """Whether most values are float32's but for rounding. Those far out in a tail may have lost more."""
-    values = np.unique(values[np.isfinite(values)])
-    single = values.astype(np.float32)
-    near = single[np.abs(single - values) < _NEAR * np.abs(values)]
+def _share_of_singles(spans: Floats) -> float:
+    """The share of the columns whose span holds a float32. The middle row is the best guess at each."""
+    single = spans[1].astype(np.float32)
+    slack = np.where(np.isfinite(single), _NEAR * np.abs(single.astype(float)), 0)
+    fits = (spans.min(axis=0) - slack <= single) & (single <= spans.max(axis=0) + slack)
     # A source of far fewer bits gives float32's too, but never sets their last three.
-    return len(near) >= max(_FEWEST, len(values) / 2) and bool((near.view(np.uint32) & 7).any())
+    found = np.unique(single[fits])
+    if len(found) >= _ENOUGH_FOR_LAST_BITS and not (found.view(np.uint32) & 7).any():
+        return 0.0
+    return float(fits.mean())
 
 
-def _is_stuck(values: Floats, counts: Ints, single: Precision) -> bool:
+def _is_stuck(values: Floats, counts: Ints, law: Continuous) -> bool:
     """One round number over and over is no sign of float32, unless it is where floats pile up."""
-    if len(values) != 1 or counts[0] < _FEWEST:
+    if len(values) != 1 or counts[0] < _STUCK:
         return False
-    low, high = single.widened(values)
-    return not any(low[0] <= place <= high[0] for place in (0, *single.law.bounds))
+    low, high = Rounding.FLOAT32.interval(values, law.loc, law.scale)
+    return not any(low[0] <= place <= high[0] for place in (0, *law.bounds))

@@ -1,14 +1,12 @@
-"""Real numbers on cells. The reference's distribution function takes each value to a *level* from 0 to 1.
+"""Real numbers on cells. A value's probability integral transform (PIT) is the reference's cdf at it.
 
-Under the null hypothesis the levels are uniform, but for rounding: a float stands for every number within a
-few last digits of it. The *grain* at a value is the probability of those numbers, and cells are kept far
-wider than it. docs/proofs/real-numbers.md gives the reasons.
+Under the null hypothesis the PIT values are uniform on [0, 1], but for rounding, so cells are kept far wider
+than the grain of `precision`. docs/proofs/real-numbers.md gives the reasons.
 """
 
-import math
 from bisect import bisect_left
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 
@@ -18,122 +16,65 @@ from urnstat._data.laws.continuous import Continuous
 from urnstat._data.layout import Layout, even_layout
 from urnstat._data.outcomes import Outcomes
 from urnstat._data.placement import Placement
+from urnstat._data.precision import EDGE_STEP, Precision
 from urnstat._labels.integers import Array
 from urnstat._labels.values import merge_numbers
 
 POINTS = 2**40
-"""PitValues are kept as whole multiples of 1 / POINTS, which is also the least mass of a cell."""
+"""PIT values are kept as whole multiples of 1 / POINTS, which is also the least mass of a cell."""
 BLUR = 2.0**-20
-"""How far a kept level or its bound may be from the truth. It covers `_FINE_GRAIN` and `THINNED`."""
-_FINE_GRAIN = 2.0**-21
-THINNED = 2**18
-"""A very large sample may keep its levels only to this many points."""
-_LAST_DIGITS = 4
-"""The spacings of its type by which a sound sampler's arithmetic may err."""
+"""How far a kept PIT value or its bound may be from the truth. It covers a fine grain and `THINNED`."""
+THINNED = int(POINTS * EDGE_STEP)
+"""A very large sample may keep its PIT values only to this many points."""
 _GRAINS_IN_A_CELL = 16
-_MOST_WITNESSES = 2**20
+_NEARLY_EMPTY = 1 / 64
+"""Cells that expect fewer draws than this gain little by being narrower in places."""
+_MOST_RAW = 2**20
 _NONE = Counts({})
-_TAILS = 2.0 ** -np.arange(7, 37, 2)
-_PILOT = np.concatenate([_TAILS[::-1], np.arange(1, 64) / 64, 1 - _TAILS])
-"""The levels at which the grain is measured."""
 
 
-@dataclass(frozen=True)
-class Precision:
-    """A continuous reference, as floats of one type can show it."""
-
-    law: Continuous
-    single: bool
-    """Whether the sampler has only the random bits of a float32."""
-    frame: tuple[float, float] | None = None
-    """If the values are float32's but for a shift and a scale, those two."""
-
-    def widened(self, values: Floats) -> tuple[Floats, Floats]:
-        """The least and greatest numbers that each float may stand for, underflow and overflow included."""
-        if self.frame is None:
-            return _widened(values, np.float64)
-        shift, scale = self.frame
-        with np.errstate(over="ignore"):
-            low, high = _widened(values, np.float64)
-            low, high = (low - shift) / scale, (high - shift) / scale
-            return shift + scale * _widened(low, np.float32)[0], shift + scale * _widened(high, np.float32)[1]
-
-    def pit_bounds(self, values: Floats) -> tuple[Floats, Floats]:
-        low, high = self.widened(values)
-        return self.law.cdf(low), self.law.cdf(high)
-
-    @property
-    def grains(self) -> tuple[Ints, Floats]:
-        """Ascending points, and the grain at each. No sampler is expected to have more bits than its type."""
-        return _grains(self)
-
-    @property
-    def is_coarse(self) -> bool:
-        return bool(self.grains[1].max() > _FINE_GRAIN)
-
-    def are_coarse(self, levels: Floats) -> Bools:
-        """Whether the grain is coarse at a measured point on either side of each level, or next to those."""
-        points, grains = self.grains
-        near = np.convolve(grains > _FINE_GRAIN, np.ones(4), "full")[1:-1] > 0
-        return near[np.searchsorted(points, levels * POINTS)]
-
-    def layout(self, samples: int, least: int = 1) -> Layout:
-        """The finest cells, of at least `least` points, on which rounding is lost in `samples`' noise."""
-        points, grains = self.grains
-        needs = np.maximum(_GRAINS_IN_A_CELL * grains, np.cbrt(samples * grains**2) ** 2) * POINTS
-        needs = np.maximum(2 ** np.ceil(np.log2(needs)), least)
-        edges = [0, POINTS]
-        for at in np.argsort(needs, kind="stable"):
-            point = int(points[at])
-            above = bisect_left(edges, point, 1, len(edges) - 1)
-            if min(point - edges[above - 1], edges[above] - point) >= needs[at]:
-                edges.insert(above, point)
-        starts, widths = [], [0]
-        for low, high in zip(edges, edges[1:], strict=False):
-            need = int(needs[(points >= low) & (points <= high)].max())
-            whole, rest = divmod(high - low, need)
-            # What is left over joins the cell that is nearer to an end of the range.
-            runs = [(need + rest if whole else rest, 1), (need, max(whole - 1, 0))]
-            for width, copies in runs if low + high <= POINTS else runs[::-1]:
-                if copies and width != widths[-1]:
-                    starts.append(low)
-                    widths.append(width)
-                low += width * copies
-        cells = QuantileCells(self.law, np.array(starts), np.array(widths[1:]))
-        if len(starts) == 1:
-            return even_layout(cells)
-        return Layout(cells, cells.firsts, cells.copies.astype(float), cells.widths / POINTS)
+def cells_for(precision: Precision, samples: int, least: int = 1) -> Layout:
+    """Narrow cells, of at least `least` points, on which rounding is lost in the noise of `samples` draws."""
+    points, grains = (precision.grains.pits * POINTS).astype(np.int64), precision.grains.for_cells
+    needs = np.maximum(_GRAINS_IN_A_CELL * grains, np.cbrt(samples * grains**2) ** 2) * POINTS
+    needs = np.maximum(2 ** np.ceil(np.log2(needs)), least)
+    widest = int(min(needs.max(), POINTS))
+    # Equal cells are tested far sooner than unequal ones.
+    if widest <= max(4 * needs.min(), _NEARLY_EMPTY * POINTS / samples):
+        starts, widths = [0], [widest]
+    else:
+        starts, widths = _runs_of_cells(points, needs)
+    cells = QuantileCells(precision.law, np.array(starts), np.array(widths))
+    if len(starts) == 1:
+        return even_layout(cells)
+    return Layout(cells, cells.firsts, cells.copies.astype(float), cells.widths / POINTS)
 
 
-def _widened(values: Floats, kind: type[np.floating]) -> tuple[Floats, Floats]:
-    limits = np.finfo(kind)
-    largest = float(limits.max) / 2
-    finite = values.clip(-largest, largest)
-    reach = np.abs(finite) * (_LAST_DIGITS * float(limits.eps)) + float(limits.smallest_normal)
-    return (
-        np.where(values <= -largest, -math.inf, finite - reach),
-        np.where(values >= largest, math.inf, finite + reach),
-    )
-
-
-@lru_cache(maxsize=16)
-def _grains(precision: Precision) -> tuple[Ints, Floats]:
-    law = precision.law
-    # Rounding bites hardest at the ends of the range, and underflow at 0.
-    at_zero = np.rint(law.cdf(np.zeros(1)) * (POINTS // THINNED)) / (POINTS // THINNED)
-    values = np.concatenate([law.ppf(_PILOT), [0.0], law.bounds])
-    levels = np.concatenate([_PILOT, at_zero, [0, 1]])
-    # An endless tail is measured at its quantiles alone: far beyond them, many a cdf is wrong.
-    known = np.append(~np.isnan(values[:-2]), np.isfinite(law.bounds))
-    low, high = precision.pit_bounds(values[known])
-    grains = np.abs(high - low) + (2.0**-23 if precision.single else 2.0**-52)
-    points = (levels[known] * POINTS).astype(np.int64)
-    order = np.argsort(points)
-    return points[order], grains[order]
+def _runs_of_cells(points: Ints, needs: Floats) -> tuple[list[int], list[int]]:
+    """The start of each run of equal cells, and their width, given the width needed at some points."""
+    edges = [0, POINTS]
+    for at in np.argsort(needs, kind="stable"):
+        point = int(points[at])
+        above = bisect_left(edges, point, 1, len(edges) - 1)
+        if min(point - edges[above - 1], edges[above] - point) >= needs[at]:
+            edges.insert(above, point)
+    starts: list[int] = []
+    widths: list[int] = []
+    for low, high in zip(edges, edges[1:], strict=False):
+        need = int(needs[(points >= low) & (points <= high)].max())
+        whole, rest = divmod(high - low, need)
+        # What is left over joins the cell that is nearer to an end of the range.
+        runs = [(need + rest if whole else rest, 1), (need, max(whole - 1, 0))]
+        for width, copies in runs if low + high <= POINTS else runs[::-1]:
+            if copies and widths[-1:] != [width]:
+                starts.append(low)
+                widths.append(width)
+            low += width * copies
+    return starts, widths
 
 
 class QuantileCells(Outcomes):
-    """Ranges of levels, in runs of equal width. A cell's label is its position; `edges` gives its values."""
+    """Ranges of PIT values, in runs of equal width. A cell's label is its position."""
 
     integers = False
 
@@ -162,29 +103,30 @@ class QuantileCells(Outcomes):
 
 @dataclass(frozen=True)
 class PitValues:
-    """A sample of real numbers, as counts of levels. Samples of one precision add."""
+    """A sample of real numbers, as counts of PIT values. Samples of one precision add."""
 
     precision: Precision
     points: Counts
-    """The levels of the possible values."""
+    """The PIT values of the possible values."""
     bounds: tuple[Counts, Counts] | None
-    """The least and greatest levels that they may stand for, where the grain is coarse."""
+    """The least and greatest PIT values that they may stand for, where the grain is coarse."""
     impossible: Counts
-    witnesses: tuple[Floats, Ints]
+    raw: tuple[Floats, Ints]
     """Values as they came, ascending, and their counts: all, or those of the first batches."""
     distinct: int
-    """The number of different values. In a sum, it counts once those that share a level."""
+    """The number of different values. In a sum, it counts once those that share a PIT value."""
     least: int = 1
     """The fewest points that a cell may span."""
 
     @classmethod
     def of(cls, values: Floats, counts: Ints, precision: Precision, missing: int = 0) -> "PitValues":
         """From ascending values, none of them NaN, and the count of each."""
-        law, witnesses = precision.law, (values, counts)
+        values = values.astype(float, copy=False)
+        law, raw = precision.law, (values, counts)
         values = law.wrap(values)
         possible = np.ones(len(values), dtype=bool)
         edge = np.flatnonzero((values <= law.bounds[0]) | (values >= law.bounds[1]))
-        low, high = precision.widened(values[edge])
+        low, high = precision.interval(values[edge])
         overflow = np.where(values[edge] > 0, law.sf(low), law.cdf(high)) > 0
         possible[edge] = (
             (high >= law.bounds[0]) & (low <= law.bounds[1]) & (np.isfinite(values[edge]) | overflow)
@@ -195,17 +137,17 @@ class PitValues:
             values, counts = values[possible], counts[possible]
         if missing:
             impossible += Counts({None: missing})
-        levels, bounds = law.cdf(values), None
+        pits, bounds = law.cdf(values), None
         if precision.is_coarse:
-            coarse, low, high = precision.are_coarse(levels), levels.copy(), levels.copy()
+            coarse, low, high = precision.are_coarse(pits), pits.copy(), pits.copy()
             low[coarse], high[coarse] = precision.pit_bounds(values[coarse])
             bounds = _points(low, counts), _points(high, counts)
         return cls(
             precision,
-            _points(levels, counts),
+            _points(pits, counts),
             bounds,
             impossible,
-            witnesses,
+            raw,
             len(possible) + bool(missing),
         )
 
@@ -219,19 +161,17 @@ class PitValues:
             and other.bounds
             and (self.bounds[0] + other.bounds[0], self.bounds[1] + other.bounds[1])
         )
-        witnesses = self.witnesses
-        if len(witnesses[0]) + len(other.witnesses[0]) <= _MOST_WITNESSES:
-            values, counts = other.witnesses
-            witnesses = merge_numbers(
-                np.append(witnesses[0], values), np.append(witnesses[1], counts), in_runs=True
-            )
+        raw = self.raw
+        if len(raw[0]) + len(other.raw[0]) <= _MOST_RAW:
+            values, counts = other.raw
+            raw = merge_numbers(np.append(raw[0], values), np.append(raw[1], counts), in_runs=True)
         points, impossible = self.points + other.points, self.impossible + other.impossible
         return PitValues(
             self.precision,
             points,
             bounds,
             impossible,
-            witnesses,
+            raw,
             len(points) + len(impossible),
         )
 
@@ -240,7 +180,7 @@ class PitValues:
 
     def place(self, samples: int | None = None) -> Placement:
         """On cells that suit its size, or `samples` if the cells must not change as it grows."""
-        layout = self.precision.layout(samples or self.total, self.least)
+        layout = cells_for(self.precision, samples or self.total, self.least)
         positions, counts = merge_numbers(
             layout.outcomes.locate(self.points._labels)[0], self.points._counts, in_runs=True
         )
@@ -253,7 +193,7 @@ class PitValues:
 
     @property
     def gap(self) -> float:
-        """The sample's distance on intervals from the reference, with any doubt of a level forgiven."""
+        """The sample's distance on intervals from the reference, with any doubt of rounding forgiven."""
         return max(sum(self.one_sided_gaps), 0.0)
 
     @cached_property
@@ -268,6 +208,6 @@ class PitValues:
         return float(ahead.max(initial=under / self.total)) - BLUR, float(behind.max(initial=over)) - BLUR
 
 
-def _points(levels: Floats, counts: Ints) -> Counts:
-    points = np.minimum((levels * POINTS).astype(np.int64), POINTS - 1)
+def _points(pits: Floats, counts: Ints) -> Counts:
+    points = np.minimum((pits * POINTS).astype(np.int64), POINTS - 1)
     return Counts._of(*merge_numbers(points, counts, in_runs=True))

@@ -21,7 +21,7 @@ _CROWD = 3
 
 
 def as_pit_values(data: Any, law: Continuous) -> PitValues:
-    """The levels of samples, or of counted values, under a continuous reference."""
+    """The PIT values of samples, or of counted values, under a continuous reference."""
     values, counts, missing = ascending(data, "data")
     if missing:
         raise InputError(
@@ -35,6 +35,7 @@ def as_pit_values(data: Any, law: Continuous) -> PitValues:
 def ascending(data: Any, name: str, *, exact: bool = False) -> tuple[Floats, Ints, int]:
     """The values in order, the count of each, and the number that are missing.
 
+    The values of a float32 array keep their type, which tells how they were rounded. Others are float64.
     With `exact`, whole numbers that crowd closer than floats can tell apart are an error.
     """
     if is_array(data):
@@ -42,7 +43,7 @@ def ascending(data: Any, name: str, *, exact: bool = False) -> tuple[Floats, Int
         if type(array) is np.ndarray and array.ndim == 1 and array.dtype.kind == "f" and len(array):
             values, counts = np.unique(array, return_counts=True)
             if not np.isnan(values[-1]):
-                return values.astype(float, copy=False), counts, 0
+                return values if values.itemsize == 4 else values.astype(float, copy=False), counts, 0
     counted = as_counts(data, name=name)._numeric()
     labels = counted._labels
     if exact:

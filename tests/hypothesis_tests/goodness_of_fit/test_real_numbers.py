@@ -9,7 +9,9 @@ from scipy import stats
 
 import urnstat as us
 from urnstat._data.float_types import precision_of
-from urnstat._data.quantile_cells import POINTS, Precision
+from urnstat._data.precision import Precision
+from urnstat._data.quantile_cells import POINTS, cells_for
+from urnstat._data.rounding import Rounding
 
 NORMAL = stats.norm()
 SOUND = {
@@ -133,10 +135,10 @@ def test_the_statistic_is_kuipers():
     assert both - 2e-6 < us.identity_test(x, NORMAL).statistic <= both
 
 
-@pytest.mark.parametrize("single", [False, True])
+@pytest.mark.parametrize("rounding", Rounding)
 @pytest.mark.parametrize("reference", [NORMAL, stats.beta(0.1, 0.1), stats.gamma(0.005), stats.norm(3000)])
-def test_cells_cover_all_levels(reference, single):
-    layout = Precision(us.Distribution(reference)._law, single).layout(10**6)
+def test_cells_cover_all_pit_values(reference, rounding):
+    layout = cells_for(Precision(us.Distribution(reference)._law, rounding), 10**6)
     cells = layout.outcomes
     assert layout.copies @ layout.probabilities == pytest.approx(1, abs=1e-15)
     points = np.append(np.random.default_rng(0).integers(POINTS, size=1000), [0, POINTS - 1])

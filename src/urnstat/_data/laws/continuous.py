@@ -1,7 +1,6 @@
 """SciPy's continuous distributions, and the discrete laws of their values rounded to a step."""
 
 import math
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
@@ -22,7 +21,9 @@ from urnstat._labels.values import plain
 
 _OFF_STEP = 2.0**-21
 """A value is a multiple of a step if it is within this share of itself from one: a few float32 spacings."""
-_ENORMOUS = 1e20
+ENORMOUS = 1e20
+_CIRCULAR = {"vonmises": 0.0, "wrapcauchy": math.pi}
+"""The laws of angles, with the centre of each. SciPy wraps their draws to one turn, but not their cdf."""
 ROUNDED = Wording("Distribution(reference).rounded(step)", "--rounded STEP")
 
 
@@ -36,27 +37,45 @@ class Continuous(Law):
         self._distribution, self._frozen = distribution, hasattr(distribution, "ppf")
         low, high = distribution.support()
         self.bounds = float(low), float(high)
-        self._circular = self._frozen and distribution.dist.name == "vonmises"
-        if self._circular:
-            # Its values are angles, and SciPy's cdf runs on past 1 with each turn.
-            centre = float(distribution.median())
-            self.bounds = centre - math.pi, centre + math.pi
+        self.loc, self.scale = self._loc_and_scale()
+        self._turn: float | None = None
+        """For a law of angles, where the one turn that holds its support starts."""
+        if self._frozen and distribution.dist.name in _CIRCULAR:
+            self._set_turn(distribution.dist.name)
+
+    def _loc_and_scale(self) -> tuple[float, float]:
+        """SciPy's `loc` and the size of its `scale`, or 0 and 1 for a distribution that has none."""
+        distribution = self._distribution
+        if self._frozen:
+            after_shapes = distribution.args[distribution.dist.numargs :]
+            given = dict(zip(("loc", "scale"), after_shapes, strict=False)) | distribution.kwds
+            loc, scale = given.get("loc", 0), given.get("scale", 1)
+        else:
+            loc = getattr(distribution, "loc", getattr(distribution, "mu", 0))
+            scale = getattr(distribution, "scale", getattr(distribution, "sigma", 1))
+        if not (math.isfinite(loc) and math.isfinite(scale)):
+            raise ValueError(f"The SciPy distribution has loc={loc} and scale={scale}. Both must be finite.")
+        return float(loc), abs(float(scale))
+
+    def _set_turn(self, name: str) -> None:
+        centre, radius = self.loc + self.scale * _CIRCULAR[name], math.pi * self.scale
+        self.bounds, self._turn = (centre - radius, centre + radius), centre - math.pi
+        if self.scale > 1 and self.cdf(np.array([self._turn]))[0] > 1e-15:
+            raise ValueError(
+                f"With scale={self.scale:g}, SciPy's {name} spans more than one turn. Its rvs wraps draws "
+                "to one turn and its cdf does not, so they are two different laws. Leave out the scale, and "
+                "give the samples and loc in radians."
+            )
 
     @cached_property
     def layout(self) -> Layout:
         raise InputError("This needs a discrete distribution, not a continuous one. Use ", ROUNDED, ".")
 
-    @property
-    def shift_and_scale(self) -> tuple[float, float]:
-        """SciPy's `loc` and `scale`, which only a frozen distribution has."""
-        if not self._frozen:
-            return 0.0, 1.0
-        after_shapes = self._distribution.args[self._distribution.dist.numargs :]
-        given = dict(zip(("loc", "scale"), after_shapes, strict=False)) | self._distribution.kwds
-        return float(given.get("loc", 0)), float(given.get("scale", 1))
-
     def pmf(self, labels: Array) -> Floats:
         return np.zeros(len(labels))
+
+    def pdf(self, values: Floats) -> Floats:
+        return _quietly(self._distribution.pdf, values)
 
     def cdf(self, numbers: Array) -> Floats:
         return self._probabilities(self._distribution.cdf, numbers, 0.0)
@@ -66,14 +85,14 @@ class Continuous(Law):
         function = self._distribution.sf if self._frozen else self._distribution.ccdf
         return self._probabilities(function, numbers, 1.0)
 
-    def ppf(self, levels: Floats) -> Floats:
+    def ppf(self, quantiles: Floats) -> Floats:
         """NaN stands for a quantile that SciPy's root finder gives up on."""
         try:
-            return _quietly(self._distribution.ppf if self._frozen else self._distribution.icdf, levels)
-        except (ValueError, RuntimeError, OverflowError):
-            if len(levels) == 1:
+            return _quietly(self._distribution.ppf if self._frozen else self._distribution.icdf, quantiles)
+        except (ValueError, RuntimeError, OverflowError, RuntimeWarning):
+            if len(quantiles) == 1:
                 return np.full(1, math.nan)
-            return np.concatenate([self.ppf(half) for half in np.array_split(levels, 2)])
+            return np.concatenate([self.ppf(half) for half in np.array_split(quantiles, 2)])
 
     def sample(self, size: int, rng: np.random.Generator) -> Array:
         if self._frozen:
@@ -84,12 +103,12 @@ class Continuous(Law):
         raise InputError("Only a discrete distribution can be clipped. First use ", ROUNDED, ".")
 
     def wrap(self, values: Floats) -> Floats:
-        """Angles brought into the one turn that `bounds` spans. Other values stay as they are."""
-        if not self._circular:
+        """Angles brought into the one turn that holds the support. Other values stay as they are."""
+        if self._turn is None:
             return values
-        low, high = self.bounds
+        low, high = self._turn, self._turn + 2 * math.pi
         outside = np.isfinite(values) & ((values < low) | (values > high))
-        return np.where(outside, (np.where(outside, values, 0) - low) % (high - low) + low, values)
+        return np.where(outside, (np.where(outside, values, 0) - low) % (2 * math.pi) + low, values)
 
     def rounded(self, step: object) -> Law:
         """The law of the nearest multiple of `step`."""
@@ -110,7 +129,7 @@ class Continuous(Law):
         found = np.where(values <= low, at_low, 1 - at_low)
         found[inside] = _quietly(function, values[inside])
         # Some formulas overflow to NaN on the way to their limit.
-        lost = np.isnan(found) & (np.abs(values) > _ENORMOUS)
+        lost = np.isnan(found) & (np.abs(values) > ENORMOUS)
         found[lost] = np.where(values[lost] < 0, at_low, 1 - at_low)
         if (unknown := np.isnan(found) & ~np.isnan(values)).any():
             raise ValueError(f"SciPy gives NaN for this distribution's cdf at {values[unknown][0]}.")
@@ -118,10 +137,10 @@ class Continuous(Law):
 
 
 def _quietly(function: Callable[[Floats], Any], arguments: Floats) -> Floats:
-    """SciPy warns of overflow and lost digits in far tails, where its answer is still all that is needed."""
+    """NumPy warns of overflow in far tails, where the answer is still right. Its switch is for one thread."""
     if not len(arguments):
         return np.zeros(0)
-    with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
+    with np.errstate(all="ignore"):
         return np.asarray(function(arguments), dtype=float)
 
 
@@ -173,8 +192,8 @@ class Multiples(Law):
         steps, on_step = _in_steps(numbers, self.step)
         return self._steps.cdf(np.where(on_step, steps, numbers.astype(float) / float(self.step)))
 
-    def ppf(self, levels: Floats) -> Array:
-        return _scale(self._steps.ppf(levels), self.step)
+    def ppf(self, quantiles: Floats) -> Array:
+        return _scale(self._steps.ppf(quantiles), self.step)
 
     def sample(self, size: int, rng: np.random.Generator) -> Array:
         return _scale(self._steps.sample(size, rng), self.step)

@@ -38,9 +38,11 @@ class Even(Law):
         offsets = values.astype(np.result_type(values, overflow_safe([low, high, self.outcomes.step]))) - low
         return (offsets // self.outcomes.step + 1).astype(float) / float(self.size)
 
-    def ppf(self, levels: Floats) -> Array:
-        highs = np.repeat(overflow_safe([self.size - 1]), len(levels))
-        positions = first_true(lambda x: (x + 1).astype(float) / float(self.size) >= levels, highs * 0, highs)
+    def ppf(self, quantiles: Floats) -> Array:
+        highs = np.repeat(overflow_safe([self.size - 1]), len(quantiles))
+        positions = first_true(
+            lambda x: (x + 1).astype(float) / float(self.size) >= quantiles, highs * 0, highs
+        )
         return self.outcomes.values(positions)
 
     def sample(self, size: int, rng: np.random.Generator) -> Array:

@@ -10,7 +10,6 @@ from urnstat._arrays import Floats, Ints
 from urnstat._data.laws.law import Curve, Law
 from urnstat._data.laws.pieces import whole_ends
 from urnstat._data.layout import Layout, span_layout
-from urnstat._errors import InputError, Wording
 from urnstat._labels.integers import Array, first_true, floors
 from urnstat._labels.values import integers_among
 
@@ -150,10 +149,11 @@ class Formula(Curve):
         # Past 2**53 floats skip integers, which only a distribution as wide as its median can bear.
         narrow = abs(median) > 2**53 and np.ptp(self.cdf(np.array([0.999, 1.001]) * median)) > 0.5
         if abs(median) >= FARTHEST or narrow:
-            raise InputError(
+            raise ValueError(
                 f"Most of the distribution's mass lies beyond 2**{53 if narrow else 62}, the limit for "
-                "SciPy's distributions. Clip both it and the samples, as with ",
-                Wording("Distribution(reference).clip(high=10**6).", "--clip ..1e6."),
+                "SciPy's discrete laws. If a loc puts it there, subtract that from it and from the samples. "
+                "Otherwise use the continuous law that it approaches: norm(mean, sd) for a Poisson or "
+                "binomial one, or expon(scale=mean) for a geometric one."
             )
         (up, upper), (down, lower) = self._side(median, 1), self._side(median - 1, -1)
         if not abs((total := upper.sum() + lower.sum()) - 1) < _MOST_ASTRAY:

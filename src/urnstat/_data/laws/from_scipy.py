@@ -14,7 +14,7 @@ from urnstat._data.laws.law import Law
 from urnstat._data.laws.table import make_table
 from urnstat._data.outcomes import Progression
 from urnstat._labels.integers import Array
-from urnstat._labels.values import plain
+from urnstat._labels.values import plain, show
 
 _MOST_SUMMED = 2**20
 _SLOW = {"nchypergeom_fisher": 20_000, "nchypergeom_wallenius": 10**5, "poisson_binom": 5_000}
@@ -37,11 +37,18 @@ def scipy_law(distribution: Any) -> Law:
         distribution = distribution.freeze()
     family: Any = getattr(distribution, "dist", None)
     newer = any(parent.__name__ == "DiscreteDistribution" for parent in type(distribution).__mro__)
-    low, high = distribution.support()
+    with np.errstate(invalid="ignore"):
+        low, high = distribution.support()
     if np.ndim(low) or math.isnan(low):
         raise ValueError(
             "The SciPy distribution's parameters are invalid, or are arrays. Give one valid value each."
         )
+    given = [*getattr(distribution, "args", ()), *getattr(distribution, "kwds", {}).values()]
+    # An infinite shape can have a limit, as the degrees of freedom of t do.
+    if any(isinstance(value, float) and math.isinf(value) for value in given):
+        with np.errstate(all="ignore"):
+            if not math.isfinite(distribution.median()):
+                raise ValueError(f"The SciPy distribution's parameters must be finite, not {show(given)}.")
     if not (newer or isinstance(family, stats.rv_discrete)):
         return Continuous(distribution)
     if hasattr(family, "xk"):
@@ -96,12 +103,15 @@ class _Frozen:
     def __init__(self, distribution: Any) -> None:
         self._distribution = distribution
 
+    @np.errstate(divide="ignore", invalid="ignore")
     def pmf(self, x: Ints) -> Floats:
         return self._distribution.pmf(x)
 
+    @np.errstate(divide="ignore", invalid="ignore")
     def cdf(self, x: Ints) -> Floats:
         return self._distribution.cdf(x)
 
+    @np.errstate(divide="ignore", invalid="ignore")
     def sf(self, x: Ints) -> Floats:
         return self._distribution.sf(x)
 
@@ -110,6 +120,7 @@ class _Frozen:
 
 
 class _Newer(_Frozen):
+    @np.errstate(divide="ignore", invalid="ignore")
     def sf(self, x: Ints) -> Floats:
         return self._distribution.ccdf(x)
 

@@ -33,8 +33,8 @@ class Law(ABC):
         """The probability of an outcome at or below each number."""
 
     @abstractmethod
-    def ppf(self, levels: Floats) -> Array:
-        """The least outcome at which `cdf` reaches each level, for levels strictly between 0 and 1."""
+    def ppf(self, quantiles: Floats) -> Array:
+        """The least outcome at which `cdf` reaches each quantile, for quantiles strictly between 0 and 1."""
 
     @abstractmethod
     def sample(self, size: int, rng: np.random.Generator) -> Array:
@@ -52,8 +52,8 @@ class Curve(Law):
     edges: Array
     """Piece i is ``edges[i] <= x < edges[i + 1]``. On each, `pmf` is linear or as good as linear."""
 
-    def ppf(self, levels: Floats) -> Array:
+    def ppf(self, quantiles: Floats) -> Array:
         edges = self.edges
         reached = np.maximum.accumulate(self.cdf(edges[1:] - 1))
-        piece = np.minimum(np.searchsorted(reached, levels), len(edges) - 2)
-        return narrow(first_true(lambda x: self.cdf(x) >= levels, edges[piece], edges[piece + 1] - 1))
+        piece = np.minimum(np.searchsorted(reached, quantiles), len(edges) - 2)
+        return narrow(first_true(lambda x: self.cdf(x) >= quantiles, edges[piece], edges[piece + 1] - 1))

@@ -50,9 +50,9 @@ class Categorical(Law):
     def cdf(self, numbers: Array) -> Floats:
         return self._cumulative[np.searchsorted(*comparable(self.outcomes.labels, numbers), side="right")]
 
-    def ppf(self, levels: Floats) -> Array:
-        # A level such as 0.8 must not be passed over because 0.7 + 0.1 falls just short of it.
-        reach = levels * (1 - 4 * np.finfo(float).eps)
+    def ppf(self, quantiles: Floats) -> Array:
+        # A quantile such as 0.8 must not be passed over because 0.7 + 0.1 falls just short of it.
+        reach = quantiles * (1 - 4 * np.finfo(float).eps)
         return self.outcomes.labels[np.searchsorted(self._cumulative[1:], reach)]
 
     def sample(self, size: int, rng: np.random.Generator) -> Array:

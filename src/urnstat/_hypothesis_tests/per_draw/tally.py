@@ -12,6 +12,8 @@ FLOOR = -80.0
 """Logits further below their row's largest are raised to this, whose exponential float32 still holds."""
 _SINGLE_ROUNDING = 2e-6
 """What rounding in float32 can add to a log likelihood ratio, for each row."""
+_LEAST_ERROR = 1e-9
+"""This caps the stakes, so that a variance which underflows in float32 wins nothing."""
 _MOST_WAITING = 2**13
 _ROWS_KEPT, _NUMBERS_KEPT = 32, 2**17
 """So many rows are kept to fit a temperature, or more if they are short."""
@@ -93,7 +95,8 @@ class RunningSums:
         ones = np.ones(self.width, logits.dtype)
         np.maximum(logits, FLOOR * ones, out=logits)
         weights, own = np.exp(logits), logits[rows, drawn, None]
-        totals = np.vecdot(weights, ones).astype(float)
+        # A plain sum is pairwise. A running one drifts in float32, by far more than is allowed for.
+        totals = weights.sum(axis=1).astype(float)
         lesser = logits < own
         if np.count_nonzero(tied := logits == own) > len(drawn):
             lesser |= tied & (np.arange(self.width, dtype=np.int32) < drawn.astype(np.int32)[:, None])
@@ -106,6 +109,8 @@ class RunningSums:
             self._rank(logits, own, totals)
         if len(kept := logits[-self._read % self._stride :: self._stride]):
             self.kept.append(kept.copy())
+        # Centred on a first guess at their mean, the logits give a variance that does not cancel.
+        logits -= (np.vecdot(weights, logits) / totals).astype(logits.dtype)[:, None]
         weights *= logits
         means = np.vecdot(weights, ones) / totals
         variance = np.maximum(np.vecdot(weights, logits) / totals - means**2, 0)
@@ -115,7 +120,9 @@ class RunningSums:
         )
         self.shifted_scores += (logits[rows, neighbours] - means).sum(axis=1)
         self._waiting.append(
-            DrawSummaries(probability, below, own[:, 0] - means, variance, 1 / totals, 1.0 * (drawn == tops))
+            DrawSummaries(
+                probability, below, logits[rows, drawn] - means, variance, 1 / totals, 1.0 * (drawn == tops)
+            )
         )
         self._read += len(drawn)
         self.rounding += len(drawn) * (_SINGLE_ROUNDING if logits.itemsize == 4 else ROUNDING)
@@ -158,7 +165,7 @@ class RunningSums:
 
         # A row is known before its draw, so the variance up to it may scale the bet on it.
         variances = self.variance + np.cumsum(draws.variance)
-        errors = np.sqrt(variances / numbers * self.samples) + 1e-100
+        errors = np.sqrt(variances / numbers * self.samples) + _LEAST_ERROR
         for index, power in enumerate([*POWERS, *(deviation / errors for deviation in DEVIATIONS)]):
             steps = power * draws.score
             gains = np.log1p(steps * (1 + steps / 2)) - np.log1p(power**2 * draws.variance / 2)

@@ -1,4 +1,4 @@
-"""A result about cells of levels, put in terms of the values that they hold."""
+"""A result about cells of PIT values, put in terms of the values that they hold."""
 
 import math
 from collections.abc import Sequence
@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from urnstat._data import Placement
-from urnstat._data.quantile_cells import POINTS, PitValues, QuantileCells
+from urnstat._data.quantile_cells import PitValues, QuantileCells
+from urnstat._hypothesis_tests.goodness_of_fit.continuous.notes import notes_on
 from urnstat._report import words
-from urnstat._results import ALPHA, Annotations, Finding, Result
+from urnstat._results import Annotations, Finding, Result
 from urnstat._results.building import with_details, with_findings, with_notes
 from urnstat._results.finding import MOST_FINDINGS, span_of
 
@@ -22,31 +23,27 @@ _SLACK_OF_AN_END = 0.01
 """To have fewer digits, the end of a range may move by this share of the range's probability."""
 _SLACK_OF_A_VALUE = 1e-6
 """To the same end, a single value may move by this much probability."""
-_NOTABLE_GRAIN = 1e-3
-_ENOUGH_TO_TELL = 10
-"""So many different values are not all round by chance."""
-_FORGIVE = "If that is meant, test with a tolerance."
 
 
-def in_values(result: Result, levels: PitValues, placed: Placement) -> Result:
+def in_values(result: Result, pits: PitValues, placed: Placement) -> Result:
     """A result about the cells of `placed`, reworded to speak of the values that they hold."""
     cells = placed.layout.outcomes
     assert isinstance(cells, QuantileCells)
-    result = with_findings(replace(result, hypothesis="the reference"), partial(_findings, levels, cells))
-    result = with_notes(result, partial(_notes, levels, result.pvalue))
-    return with_details(result, plot=partial(_plot, levels, cells), ratios=None)
+    result = with_findings(replace(result, hypothesis="the reference"), partial(_findings, pits, cells))
+    result = with_notes(result, partial(notes_on, pits, result.pvalue))
+    return with_details(result, plot=partial(_plot, pits, cells), ratios=None)
 
 
-def _findings(levels: PitValues, cells: QuantileCells, on_cells: Sequence[Finding]) -> list[Finding]:
+def _findings(pits: PitValues, cells: QuantileCells, on_cells: Sequence[Finding]) -> list[Finding]:
     """Cells differ in mass only where floats are coarse, so only ranges say anything of values."""
-    found = _impossible(levels)
-    found += [_reworded(finding, levels, cells, *span) for finding in on_cells if (span := span_of(finding))]
+    found = _impossible(pits)
+    found += [_reworded(finding, pits, cells, *span) for finding in on_cells if (span := span_of(finding))]
     return found[:MOST_FINDINGS]
 
 
-def _impossible(levels: PitValues) -> list[Finding]:
+def _impossible(pits: PitValues) -> list[Finding]:
     """Missing values, and those beyond each end of the support."""
-    impossible, (low, high) = levels.impossible, levels.precision.law.bounds
+    impossible, (low, high) = pits.impossible, pits.precision.law.bounds
     found = [Finding("NaN or missing values", impossible._missing, 0.0, -math.inf, (None,))]
     values = impossible._labels.astype(float)
     for side, beyond in (
@@ -59,14 +56,14 @@ def _impossible(levels: PitValues) -> list[Finding]:
     return [finding for finding in found if finding.observed]
 
 
-def _reworded(finding: Finding, levels: PitValues, cells: QuantileCells, first: int, last: int) -> Finding:
+def _reworded(finding: Finding, pits: PitValues, cells: QuantileCells, first: int, last: int) -> Finding:
     start, stop = cells.mass_before(np.array([first, last + 1]))
     slack = _SLACK_OF_AN_END * (stop - start)
     ends = cells.law.ppf(np.clip([start - slack, start + slack, stop - slack, stop + slack], 0, 1))
     if np.isnan(ends).any():
         text = f"values from quantile {start:.12g} to {stop:.12g} of the reference"
         return replace(finding, description=text, outcomes=())
-    values, counts = levels.witnesses
+    values, counts = pits.raw
     inside = np.flatnonzero((values >= ends[0]) & (values <= ends[3]))
     if len(inside) and finding.observed > finding.expected:
         commonest = inside[np.argmax(counts[inside])]
@@ -90,51 +87,7 @@ def _digits(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")
 
 
-def _notes(levels: PitValues, pvalue: float) -> list[str]:
-    notes = []
-    if (grain := float(levels.precision.grains[1].max())) > _NOTABLE_GRAIN:
-        kind = "float32" if levels.precision.frame else "float64"
-        notes.append(
-            f"Up to {100 * min(grain, 1):.2g}% of the reference lies within a few last digits of one {kind} "
-            "value. The test and the distance forgive any difference as fine as that."
-        )
-    if pvalue <= ALPHA and (rounding := _rounding(levels)):
-        notes.append(rounding)
-    return notes
-
-
-def _rounding(levels: PitValues) -> str | None:
-    """Says how the values look rounded, if more of them repeat than their type explains."""
-    values, counts = levels.witnesses
-    values, counts = values[np.isfinite(values)], counts[np.isfinite(values)]
-    points, grains = levels.precision.grains
-    typical = np.maximum(grains[1:], grains[:-1]) @ np.diff(points) / POINTS
-    repeated, samples = int(np.count_nonzero(counts > 1)), int(counts.sum())
-    pairs = float(counts @ (counts - 1.0)) / 2
-    # Values that all come equally often are a sequence that repeats, not one that was rounded.
-    if repeated < 2 or pairs <= samples**2 * typical or counts.min() == counts.max():
-        return None
-    if len(values) >= _ENOUGH_TO_TELL or repeated > len(values) / 2:
-        for decimals in range(-6, 10):
-            steps = values * 10.0**decimals
-            if np.abs(steps).max() > 0.5 and (np.abs(steps - np.rint(steps)) <= 1e-3).all():
-                step = f"{10.0**-decimals:g}"
-                return (
-                    f"The values look rounded to multiples of {step}. If that is meant, round the "
-                    f"reference too: Distribution(reference).rounded({step}), or --rounded {step}."
-                )
-        if not np.any(np.frexp(values)[0] * 2**11 % 1):
-            return f"The values look rounded to half precision, such as float16. {_FORGIVE}"
-    if repeated < _ENOUGH_TO_TELL / 2 and counts.max() > 2:
-        return None
-    possible = samples**2 / 2 / pairs
-    return (
-        f"The values look rounded, or drawn with too few random bits: they repeat as if only about "
-        f"{words.amount(float(f'{possible:.2g}'))} were possible. {_FORGIVE}"
-    )
-
-
-def _plot(levels: PitValues, cells: QuantileCells, said: Annotations, ax: "Axes | None") -> "Axes":
+def _plot(pits: PitValues, cells: QuantileCells, said: Annotations, ax: "Axes | None") -> "Axes":
     from urnstat._report.plots import plot_density
 
-    return plot_density(levels, cells, said.marks, title=said.title, ax=ax)
+    return plot_density(pits, cells, said.marks, title=said.title, ax=ax)
