@@ -18,7 +18,8 @@ from urnstat._data.rounding import SPACINGS, Rounding
 FINE_GRAIN = 2.0**-21
 EDGE_STEP = 2.0**-22
 """Where the edge of a cell may fall, the grain is measured at a multiple of this probability."""
-_TAILS = 2.0 ** -np.arange(7, 37, 2)
+_TAILS = 2.0 ** -np.arange(7, 23, 2)
+"""Further out, SciPy's ppf warns for laws as plain as beta(0.5, 3)."""
 _QUANTILES = np.concatenate([_TAILS[::-1], np.arange(1, 64) / 64, 1 - _TAILS])
 _QUANTILE_ERROR = 2.0**-10
 """A quantile is passed over if the cdf there is off by more than this share of its tail."""
@@ -51,8 +52,8 @@ class Precision:
 
     def pit_bounds(self, values: Floats) -> tuple[Floats, Floats]:
         """The least and greatest PIT values that each value may stand for."""
-        low, high = np.split(self.law.cdf(np.concatenate(self.interval(values))), 2)
-        return low, high
+        low, high = self.interval(values)
+        return self.law.cdf(low), self.law.cdf(high)
 
     @cached_property
     def grains(self) -> Grains:

@@ -51,8 +51,9 @@ def _around(values: Floats, kind: type[np.floating]) -> tuple[Floats, Floats]:
     limits = np.finfo(kind)
     largest = float(limits.max) / 2
     finite = values.clip(-largest, largest)
-    reach = np.abs(finite) * (SPACINGS * float(limits.eps)) + float(limits.smallest_normal)
-    return (
-        np.where(values <= -largest, -math.inf, finite - reach),
-        np.where(values >= largest, math.inf, finite + reach),
-    )
+    reach = np.abs(finite)
+    reach *= SPACINGS * float(limits.eps)
+    reach += float(limits.smallest_normal)
+    low, high = finite - reach, finite + reach
+    low[values <= -largest], high[values >= largest] = -math.inf, math.inf
+    return low, high

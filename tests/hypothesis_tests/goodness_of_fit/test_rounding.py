@@ -80,6 +80,7 @@ SOUND = {
     "cancels": (lambda rng, m: (1 - rng.random(m, np.float32)) ** (-1 / 50) - 1, stats.lomax(50)),
     "cancels more": (lambda rng, m: (1 - rng.random(m, np.float32)) ** (-1 / 900) - 1, stats.lomax(900)),
     "overflows past its ppf": (_ratio_of_gammas, stats.betaprime(0.01, 0.01)),
+    "its far ppf warns": _own(stats.beta(0.5, 3)),
     "wrapped": _own(stats.wrapcauchy(0.3, loc=1)),
     "part of a turn": _own(stats.vonmises(1, loc=3, scale=0.5)),
 }
@@ -163,6 +164,8 @@ def test_a_wrong_cdf_is_named_and_a_right_one_is_not():
     assert "cdf is suspect" in str(us.identity_test(np.sqrt(rng.random(20_000)), _Mistyped(a=0, b=1)))
     huge = us.identity_test(rng.beta(1e15, 1e15, 20_000), stats.beta(1e15, 1e15))
     assert huge.pvalue > 0.001 or "cdf is suspect" in str(huge)
+    heavy = us.identity_test(rng.standard_t(0.01, 5000), stats.t(0.01))
+    assert heavy.pvalue > 0.001 or "cdf is suspect" in str(heavy)
     for law in (stats.norm(1e9, 1e-3), stats.beta(0.1, 0.1), stats.dgamma(0.1), stats.triang(0.3)):
         assert "suspect" not in str(us.identity_test(law.rvs(500, rng) + law.std(), law))
 
@@ -231,3 +234,12 @@ def test_separate_markov_chains_pass_as_the_manual_advises():
     us.assert_distribution(last_states, stats.norm(), epsilon=0.05)
     with pytest.raises(AssertionError):
         us.assert_distribution(lambda size: last_states(size, 0.8), stats.norm(), epsilon=0.05)
+
+
+def test_a_heavy_tail_is_told_to_clip_and_that_works():
+    with pytest.raises(ValueError, match="clip both"):
+        us.identity_test([1, 2] * 100, stats.zipf(1.01))
+    sound, faulty = (us.Distribution(stats.zipf(a)).clip(high=10**6) for a in (1.01, 1.02))
+    rng = np.random.default_rng(0)
+    assert us.identity_test(sound.ppf(rng.random(2000)), sound).pvalue > 0.001
+    assert us.identity_test(faulty.ppf(rng.random(2000)), sound).pvalue < 1e-9

@@ -6,7 +6,8 @@ from urnstat._arrays import Floats
 from urnstat._data.laws.continuous import Continuous
 from urnstat._data.rounding import Rounding
 
-_QUANTILES = np.arange(1, 64) / 64
+_TAILS = 2.0 ** -np.arange(7, 13)
+_QUANTILES = np.concatenate([_TAILS[::-1], np.arange(1, 64) / 64, 1 - _TAILS])
 _NOTABLE = 1e-4
 """A smaller error in a probability is far too small to explain most rejections."""
 

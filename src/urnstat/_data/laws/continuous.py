@@ -108,6 +108,9 @@ class Continuous(Law):
             return values
         low, high = self._turn, self._turn + 2 * math.pi
         outside = np.isfinite(values) & ((values < low) | (values > high))
+        if self._distribution.dist.name == "wrapcauchy":
+            # Its support has ends, so only the turn that SciPy's rvs gives is another way to write it.
+            outside &= (values >= 0) & (values <= float(np.float32(2 * math.pi)))
         return np.where(outside, (np.where(outside, values, 0) - low) % (2 * math.pi) + low, values)
 
     def rounded(self, step: object) -> Law:

@@ -10,6 +10,7 @@ from urnstat._arrays import Floats, Ints
 from urnstat._data.laws.law import Curve, Law
 from urnstat._data.laws.pieces import whole_ends
 from urnstat._data.layout import Layout, span_layout
+from urnstat._errors import InputError, Wording
 from urnstat._labels.integers import Array, first_true, floors
 from urnstat._labels.values import integers_among
 
@@ -149,12 +150,7 @@ class Formula(Curve):
         # Past 2**53 floats skip integers, which only a distribution as wide as its median can bear.
         narrow = abs(median) > 2**53 and np.ptp(self.cdf(np.array([0.999, 1.001]) * median)) > 0.5
         if abs(median) >= FARTHEST or narrow:
-            raise ValueError(
-                f"Most of the distribution's mass lies beyond 2**{53 if narrow else 62}, the limit for "
-                "SciPy's discrete laws. If a loc puts it there, subtract that from it and from the samples. "
-                "Otherwise use the continuous law that it approaches: norm(mean, sd) for a Poisson or "
-                "binomial one, or expon(scale=mean) for a geometric one."
-            )
+            raise self._out_of_reach(53 if narrow else 62)
         (up, upper), (down, lower) = self._side(median, 1), self._side(median - 1, -1)
         if not abs((total := upper.sum() + lower.sum()) - 1) < _MOST_ASTRAY:
             raise ValueError(
@@ -166,6 +162,22 @@ class Formula(Curve):
         bottom = first if self._is_last(first, -1) else self._low
         edges = np.concatenate([[bottom], median - down[::-1], median + up[1:], [top + 1]])
         return edges, np.concatenate([lower[::-1], upper])
+
+    def _out_of_reach(self, bits: int) -> InputError:
+        problem = (
+            f"Most of the distribution's mass lies beyond 2**{bits}, the limit for SciPy's discrete laws. "
+        )
+        # Clipping helps only if some of the mass is left to test.
+        if (kept := float(np.ptp(self.cdf(np.array([-1, 10**6]))))) > 0.01:
+            return InputError(
+                f"{problem}To test its nearest {kept:.0%}, clip both it and the samples, as with ",
+                Wording("Distribution(reference).clip(high=10**6).", "--clip ..1e6."),
+            )
+        return InputError(
+            f"{problem}If a loc puts it there, subtract that from it and from the samples. Otherwise use the "
+            "continuous law that it approaches: norm(mean, sd) for a Poisson or binomial one, or "
+            "expon(scale=mean) for a geometric one."
+        )
 
     def _is_last(self, outcome: int, direction: int) -> bool:
         return bool(self._beyond(np.array([outcome]), direction)[0] == 0)

@@ -8,7 +8,7 @@ from urnstat._arrays import Floats
 from urnstat._data.laws.consistency import inconsistency
 from urnstat._data.quantile_cells import PitValues
 from urnstat._report import words
-from urnstat._results.result import ALPHA
+from urnstat._results.result_data import ALPHA
 
 _NOTABLE_GRAIN = 1e-3
 _ENOUGH_TO_TELL = 10
