@@ -99,12 +99,12 @@ class Distribution:
         return elementwise(checked, x)
 
     def ppf(self, q: Any) -> Any:
-        """The least possible outcome at which `cdf` reaches `q`, or each level in a list or array."""
+        """The least possible outcome at which `cdf` reaches `q`, or each probability in a list or array."""
         self._ordered_bounds("ppf")
-        levels = to_array(q).astype(float)
-        flat = levels.ravel()
+        quantiles = to_array(q).astype(float)
+        flat = quantiles.ravel()
         if (outside := ~((flat >= 0) & (flat <= 1))).any():
-            raise ValueError(f"ppf needs levels from 0 to 1, not {flat[outside][0]}.")
+            raise ValueError(f"ppf needs probabilities from 0 to 1, not {flat[outside][0]}.")
         at_end = (flat == 0) | (flat == 1)
         outcomes = self._law.ppf(np.where(at_end, 0.5, flat))
         if at_end.any():
@@ -117,7 +117,7 @@ class Distribution:
             outcomes = outcomes.astype(object)
             outcomes[flat == 0], outcomes[flat == 1] = ends
             outcomes = number_array(outcomes.tolist())
-        return outcomes.reshape(levels.shape) if levels.ndim else label_at(outcomes, 0)
+        return outcomes.reshape(quantiles.shape) if quantiles.ndim else label_at(outcomes, 0)
 
     def rvs(self, size: int | tuple[int, ...], rng: Any = None) -> Array:
         """Independent draws. `rng` is a NumPy generator or a seed."""
