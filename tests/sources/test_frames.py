@@ -225,3 +225,14 @@ def test_arrow_types_that_cannot_be_grouped():
     assert count(entries) == count([{"a": 2, "b": 1}] * 2)
     assert count(pa.array([[1, 2], [1, 2]], pa.list_view(pa.int64()))) == {(1, 2): 2}
     assert count(pa.array([bytes(16)] * 2, pa.uuid())) == {uuid.UUID(int=0): 2}
+
+
+@pytest.mark.parametrize("sql_type", ["DATE", "TIMESTAMP", "TIMESTAMP_NTZ"])
+def test_spark_gives_times_in_seconds(spark, sql_type):
+    import narwhals.stable.v2 as nw
+
+    from urnstat._sources.queries import QueriedColumn
+
+    text = "1970-01-03 00:00:00Z" if sql_type == "TIMESTAMP" else "1970-01-03"
+    frame = nw.from_native(spark.sql(f"SELECT CAST('{text}' AS {sql_type}) AS x"))
+    assert QueriedColumn("time", 1, frame, list).in_seconds().span().low == 2 * 86_400

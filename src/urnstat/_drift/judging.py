@@ -97,6 +97,8 @@ def _shares(reading: Reading, *, anytime: bool) -> tuple[float, float]:
         alpha_share, error_share = _EACH_FORM_RULE if anytime else _UNTESTED, _EACH_FORM_RULE
     elif reading.spelled:
         alpha_share, error_share = _EACH_TEXT_SCALE if anytime else _VALUES, _EACH_TEXT_SCALE / 2
+    elif anytime and reading.scale:
+        alpha_share, error_share = _EACH_TEXT_SCALE, _EACH_DISTANCE
     elif reading.fixed and not anytime:
         alpha_share, error_share = _VALUES, 1 - _TEXT_SCALES * _EACH_TEXT_SCALE
     else:

@@ -126,16 +126,21 @@ class QueriedColumn:
         """Times as seconds since 1970. Its `count` still gives times."""
         import narwhals.stable.v2 as nw
 
-        x, engine = nw.col("x"), self.frame.implementation
+        engine, native = self.frame.implementation, self.frame.to_native()
         if engine.is_duckdb():
-            frame = nw.from_native(self.frame.to_native().project("* REPLACE (epoch(x) AS x)"))
-            return replace(self, type="number", frame=frame)
-        if self.frame.collect_schema()["x"] == nw.Date:
-            x = x.cast(nw.Datetime("us"))
-        seconds = (
-            x.cast(nw.Float64) if engine.is_spark_like() else x.dt.timestamp("us").cast(nw.Float64) / 1e6
-        )
-        return replace(self, type="number", frame=self.frame.with_columns(x=seconds))
+            frame = nw.from_native(native.project("* REPLACE (epoch(x) AS x)"))
+        elif engine.is_spark_like():
+            # Dates, and times with no zone, must not pass through the session's zone.
+            unzoned = "timestampdiff(MICROSECOND, TIMESTAMP_NTZ '1970-01-01', CAST(x AS TIMESTAMP_NTZ)) / 1e6"
+            seconds = "CAST(x AS DOUBLE)" if dict(native.dtypes)["x"] == "timestamp" else unzoned
+            others = [f"`{name}`" for name in native.columns if name != "x"]
+            frame = nw.from_native(native.selectExpr(*others, f"{seconds} AS x"))
+        else:
+            x = nw.col("x")
+            if self.frame.collect_schema()["x"] == nw.Date:
+                x = x.cast(nw.Datetime("us"))
+            frame = self.frame.with_columns(x=x.dt.timestamp("us").cast(nw.Float64) / 1e6)
+        return replace(self, type="number", frame=frame)
 
     def repeats(self) -> Repeats:
         import narwhals.stable.v2 as nw
