@@ -10,7 +10,9 @@ import pytest
 from scipy import stats
 
 import urnstat as us
+from urnstat._data import align
 from urnstat._drift.groups import fit_groups
+from urnstat._drift.stratified import stratified_test
 from urnstat._tails import strata
 
 
@@ -122,3 +124,11 @@ def test_a_column_named_0_can_hold_the_counts(kind):
     assert drift.pvalue < 1e-100
     with pytest.raises(ValueError, match="cannot go with"):
         us.compare_tables(old, new, unit="day", count_column=0)
+
+
+def test_a_set_pays_for_both_tails():
+    a, b = {"x": 30, "y": 10}, {"x": 10, "y": 30}
+    aligned = align(us.count(a), us.count(b))
+    first, second = ([(np.arange(2), side)] for side in (aligned.first, aligned.second))
+    exact = stats.fisher_exact([[30, 10], [10, 30]]).pvalue
+    assert stratified_test(aligned.outcomes, first, second).pvalue == pytest.approx(exact, rel=1e-3)

@@ -93,3 +93,18 @@ def test_nothing_to_find():
     assert (result.pvalue, result.findings, result.distance().low) == (1, (), 0)
     with pytest.raises(ValueError, match="shape must be one of 'decreasing', .*'unimodal', not 'any'"):
         us.shape_test({3: 5}, 9, shape="any")
+
+
+def test_rises_and_falls_get_half_of_the_weight_each():
+    sample, _ = read(dict.fromkeys(range(16), 50), 16, "convex")
+    rises = comparisons.together(comparisons._floating(sample, 16), *comparisons._combed_blocks(sample, 16))
+    one_way = np.exp(rises.log_weights) @ np.maximum(rises.trials, 1) / sample.total
+    both, _ = comparisons.rises_and_falls(sample)
+    assert np.exp(both.log_weights).sum() == pytest.approx(one_way)
+
+
+def test_the_depth_of_a_valley_pays_for_both_sides_of_the_band():
+    # A rise and a fall are each a quarter of the sample. The lower end has half of the error.
+    margin = 2 * stats.kstwobign.isf(0.01 / 2) / np.sqrt(1000)
+    low = us.shape_test({0: 500, 2: 500}, 3, shape="unimodal").distance(0.99).low
+    assert low == pytest.approx(1 / 4 - margin)

@@ -13,6 +13,8 @@ from scipy import stats
 from table_oracles import assert_valid
 
 import urnstat as us
+from urnstat._hypothesis_tests.families.count_parts import _single_values
+from urnstat._hypothesis_tests.families.counts import CountSample
 
 
 def every_sample(size, total, trials):
@@ -148,3 +150,10 @@ def test_the_bound_on_one_value_of_a_wide_law_is_above_a_chance_that_it_covers(m
     (finding,) = (f for f in us.family_test(sample, "poisson").findings if f.outcomes == (mean,))
     log_all_equal = 40 * stats.poisson.logpmf(mean, mean) - stats.poisson.logpmf(40 * mean, 40 * mean)
     assert log_all_equal < finding.log_pvalue < -50
+
+
+def test_one_value_pays_for_its_rivals_and_both_tails():
+    sample = CountSample(np.arange(3), np.array([100, 20, 100]), 2)
+    weights = [part.weight for part in _single_values(sample)]
+    assert len(weights) == 3
+    assert 2 * sum(weights) == pytest.approx(1)

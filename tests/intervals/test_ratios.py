@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 
 import urnstat as us
+from urnstat._intervals.ratios import _shares
 
 
 def test_a_rare_class_that_doubled_is_beyond_a_ratio_though_within_a_distance():
@@ -55,3 +56,17 @@ def test_swapping_the_samples_inverts_the_ratios():
     one, other = us.two_sample_test(a, b).ratios(), us.two_sample_test(b, a).ratios()
     for outcome, (low, high) in one.items():
         assert other[outcome] == pytest.approx((1 / high, 1 / low))
+
+
+def test_each_end_of_a_ratio_gets_half_of_an_outcome_s_error(monkeypatch):
+    spent = []
+
+    def record(errors):
+        spent.append(errors)
+        return errors
+
+    monkeypatch.setattr("urnstat._intervals.ratios.least_product", record)
+    us.two_sample_test({"a": 3000, "b": 7000}, {"a": 3000, "b": 7000}).ratios(0.9)["a"]
+    owned = 0.1 * _shares(np.array([6000.0, 14_000.0]), 20_000, 2, 0.1)
+    assert 2 * spent[-1] == pytest.approx(owned)
+    assert owned.sum() <= 0.1 * (1 - 3 * 0.07)

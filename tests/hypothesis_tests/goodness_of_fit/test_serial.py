@@ -1,6 +1,7 @@
 """The checks of order hold for every order, and name each planted pattern."""
 
 import itertools
+import math
 import pickle
 
 import numpy as np
@@ -8,8 +9,9 @@ import pytest
 from scipy import stats
 
 import urnstat as us
-from urnstat._hypothesis_tests.goodness_of_fit.serial import serial_part
+from urnstat._hypothesis_tests.goodness_of_fit.serial import rectangles, repeats, serial_part
 from urnstat._hypothesis_tests.goodness_of_fit.serial.repeats import log_match_tail
+from urnstat._hypothesis_tests.goodness_of_fit.serial.views import views_of
 from urnstat._sources.sequences import in_order, numbered
 
 DIE = range(1, 7)
@@ -117,3 +119,18 @@ def test_dependence_alone_does_not_rule_out_distance_zero():
     result = us.uniformity_test(doubled, 6, serial=True)
     assert result.pvalue < 1e-9
     assert "distance: 0 to" in str(result)
+
+
+def test_a_rectangle_pays_for_its_rows_its_columns_and_both_tails():
+    draws = numbered(np.repeat([0, 1], 40))
+    (finding,) = rectangles.of_places(views_of(draws), [80])
+    # There are two kinds of place. A half has 4 parts in 28, of the rows and of the columns.
+    share = 1 / 2 * (4 / 28) ** 2 / 2
+    assert finding.log_pvalue == pytest.approx(stats.hypergeom.logpmf(40, 80, 40, 40) - math.log(share))
+
+
+def test_repeats_pay_for_their_kind_and_their_lag():
+    draws = numbered(np.repeat(np.random.default_rng(0).integers(2, size=200), 2))
+    (finding,) = repeats.findings(draws, views_of(draws), {1: 0.4})
+    alone = log_match_tail(draws.codes, draws.codes, 1)
+    assert finding.log_pvalue == pytest.approx(alone - math.log(0.5 * 0.4))

@@ -211,4 +211,4 @@ def test_a_fault_within_a_run_that_changed_is_found_too():
 @pytest.mark.parametrize("turn", [np.asarray, np.transpose])
 def test_rare_columns_are_not_lost_in_a_full_one(turn):
     table = turn([[92, 4, 4], [100, 0, 0], [100, 0, 0]])
-    assert us.independence_test(table).pvalue < 0.005
+    assert us.independence_test(table).pvalue < 0.02
