@@ -76,3 +76,17 @@ def test_holm_is_the_closed_test_of_weighted_bonferroni():
             for own in range(5)
         ]
         assert np.exp(combining.holm(np.log(pvalues), weights)) == pytest.approx(closed)
+
+
+@pytest.mark.parametrize("level", [1e-5, 0.001, 0.002, 0.01, 0.05, 0.3])
+def test_an_everyday_part_and_the_others_spend_one_alpha_between_them(level):
+    def rejects(deep, everyday):
+        return (
+            combining.combine_with_everyday([Part(1.0, at(deep))], lambda: at(everyday), 0.9).tail.high
+            <= level
+        )
+
+    grid = np.geomspace(1e-6, 1, 2000)
+    for_deep = max(pvalue for pvalue in grid if rejects(pvalue, 1.0))
+    for_everyday = max((pvalue for pvalue in grid if rejects(1.0, pvalue)), default=0)
+    assert 0.9 * level < for_deep + for_everyday <= level

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
@@ -141,16 +142,7 @@ def range_checks(evidence: Evidence, weight: float) -> Iterator[Check]:
     if outcomes is None or (line.size <= FEW_LABELS and not outcomes.ordered):
         return
 
-    def group(low: int, high: int) -> Group:
-        last = min(high, evidence.labelled) - 1
-        text = _range_words(outcomes, low, last, evidence.labelled) if last >= low else ""
-        if high > evidence.labelled:
-            text = f"{text} or missing" if text else "missing values"
-        return Group(
-            text, lambda at: (at >= low) & (at < high), 1.0 if outcomes.ordered else 0.5, (low, high - 1)
-        )
-
-    axis, quarter = Axis(null, line, group), weight / 4
+    axis, quarter = Axis(null, line, partial(range_group, evidence)), weight / 4
     fewest = null.samples * (1 - null.sampling_fraction)
     most = _MOST_LEAVES if line.size < MACHINE_CUTS else _MOST_WINDOWS
     leaves = min(2 * fewest, max(line.size / 2, min(line.size, _EVERY_CELL)), most)
@@ -162,6 +154,19 @@ def range_checks(evidence: Evidence, weight: float) -> Iterator[Check]:
         # Each scale has half the ranges of the last, so one at most expects from 2 to 4 samples in each.
         pooled = quarter if 2 <= fewest / len(masses) < 4 else 0.0
         yield PartitionCheck(quarter / len(coarse) + pooled, masses, counts)
+
+
+def range_group(evidence: Evidence, low: int, high: int) -> Group:
+    """The named outcomes from position `low` up to but not including `high`."""
+    outcomes = evidence.outcomes
+    assert outcomes is not None
+    last = min(high, evidence.labelled) - 1
+    text = _range_words(outcomes, low, last, evidence.labelled) if last >= low else ""
+    if high > evidence.labelled:
+        text = f"{text} or missing" if text else "missing values"
+    return Group(
+        text, lambda at: (at >= low) & (at < high), 1.0 if outcomes.ordered else 0.5, (low, high - 1)
+    )
 
 
 def _range_words(outcomes: Outcomes, first: int, last: int, cells: int) -> str:

@@ -26,6 +26,10 @@ _ROUNDING = 1e-9
 """Weights that should total 1 may exceed it by this much in floating point."""
 _DECIDED = -100.0
 """Below this log p-value no decision can hang on one more tail, so screened parts are passed over."""
+DEEP = 0.001
+"""Levels up to this are beyond the reach of a quick simulation."""
+_EVERYDAY_BAR = 0.1
+"""Beside an everyday part, the others are passed over unless they seem to give less than this."""
 NOTHING_STANDS_OUT = Bracket(0.0, 0.0, "no part of the default test stands out")
 
 
@@ -109,8 +113,10 @@ def within(weight: float, parts: Iterable[AnyPart]) -> list[AnyPart]:
     return [replace(part, weight=part.weight * weight) for part in parts]
 
 
-def combine(parts: Sequence[Part | ScreenedPart], weight: float = 1.0) -> Part:
+def combine(parts: Sequence[Part | ScreenedPart], weight: float = 1.0, *, enough: float = 0.0) -> Part:
     """The parts as one, which has `weight` in any larger test. Screened parts are tried in their order.
+
+    They are passed over unless they may bring the log p-value below `enough`.
 
     >>> trend, cells = Part(0.8, Bracket.at(-2.0, "trend")), Part(0.2, Bracket.at(math.log(0.002), "cells"))
     >>> joined = combine([trend, cells]).tail
@@ -124,7 +130,7 @@ def combine(parts: Sequence[Part | ScreenedPart], weight: float = 1.0) -> Part:
         return replace(computed[0], weight=weight)
     best, about_distance = NOTHING_STANDS_OUT, True
     for part in parts:
-        tail = part.tail if isinstance(part, Part) else _screened_tail(part, best)
+        tail = part.tail if isinstance(part, Part) else _screened_tail(part, min(best.log_high, enough))
         if tail is None:
             continue
         tail = adjusted(tail, part.weight)
@@ -136,10 +142,35 @@ def combine(parts: Sequence[Part | ScreenedPart], weight: float = 1.0) -> Part:
     return Part(weight, best, partial(_findings, computed), partial(_notes, computed), about_distance)
 
 
-def _screened_tail(part: ScreenedPart, best: Bracket) -> Bracket | None:
-    if best.log_high < _DECIDED:
-        return None
-    return part.tail(best.log_high + math.log(part.weight))
+def _screened_tail(part: ScreenedPart, to_beat: float) -> Bracket | None:
+    return None if to_beat < _DECIDED else part.tail(to_beat + math.log(part.weight))
+
+
+def combine_with_everyday(
+    parts: Sequence[Part | ScreenedPart], everyday: Callable[[], Bracket | None], weight: float
+) -> Part:
+    """The parts as one, beside a part that serves only at everyday levels, such as a simulated one.
+
+    The first `DEEP` of alpha goes to the parts. Of the rest, `weight` goes to the everyday part and the
+    remainder to them. So at 0.001 and below the everyday part costs nothing, and at 0.05 it has nearly all.
+    """
+    check_total([weight, 1 - weight])
+    log_bar = math.log(DEEP + (1 - weight) * _EVERYDAY_BAR)
+    deep = combine(parts, enough=log_bar)
+    if deep.tail.high <= DEEP:
+        return deep
+    best, about_distance = NOTHING_STANDS_OUT, True
+    if deep.tail.log_high < log_bar:
+        pvalue = DEEP + (deep.tail.high - DEEP) / (1 - weight)
+        best, about_distance = Bracket.at(math.log(pvalue), deep.tail.method), deep.about_distance
+    if (tail := everyday()) is not None and (pvalue := DEEP + tail.high / weight) < best.high:
+        best, about_distance = Bracket.at(math.log(pvalue), tail.method), True
+    return Part(1.0, best, partial(_no_stronger, deep.findings, best.log_high), deep.notes, about_distance)
+
+
+def _no_stronger(findings: Callable[[], Sequence[Finding]], floor: float) -> list[Finding]:
+    found = [replace(finding, log_pvalue=max(finding.log_pvalue, floor)) for finding in findings()]
+    return [finding for finding in found if finding.log_pvalue <= LOG_LEVEL]
 
 
 def _findings(parts: Sequence[Part]) -> list[Finding]:
