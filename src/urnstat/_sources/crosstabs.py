@@ -20,6 +20,7 @@ from urnstat._sources.counting import count, is_value_counts
 from urnstat._sources.rules import as_counts, as_two_counts
 from urnstat._sources.series import SHORT, are_sample_columns, refuse_unpaired
 from urnstat._sources.subsets import is_written, refuse_subsets
+from urnstat._sources.unlabelled_frames import unlabelled_frame
 
 _FEWEST_CODES = 8
 """An array of fewer pairs is a table of counts, not a list of samples."""
@@ -257,11 +258,7 @@ def _from_grid(data: Any) -> Crosstab:
     axes = data.axes if is_instance(data, "pandas", "DataFrame") else []
     named = [axis.names != [None] or axis.dtype.kind != "i" for axis in axes]
     if hasattr(data, "columns") and named in ([], [False, True]):
-        raise ValueError(
-            "This frame has no row labels, so it could be rows of samples or a table of counts. Pass two of "
-            "its columns, or count(frame, [a, b], count_column=...), or frame.to_numpy() if it is a table "
-            "that has each sample in one cell."
-        )
+        raise unlabelled_frame(data)
     if isinstance(data, list | tuple):
         if len({len(row) if hasattr(row, "__len__") else 0 for row in data}) > 1:
             raise ValueError("The table's rows differ in length. Fill in zeros, or pass a mapping of groups.")
@@ -284,7 +281,8 @@ def _from_grid(data: Any) -> Crosstab:
         raise ValueError(
             f"The count in row {groups.label(rows[i])!r} and column {outcomes.label(columns[j])!r} is "
             f"{'missing' if np.isnan(counts[i, j]) else f'{counts[i, j]:g}'}. Counts must be whole numbers: "
-            "none negative, fractional or missing. Write 0 for none, and pass counts, not shares."
+            "none negative, fractional or missing. Write 0 for none, as fillna(0) does, and pass counts, "
+            "not shares."
         )
     _refuse_totals(counts)
     if not any(named) and min(grid.shape) == 2 and max(grid.shape) >= _FEWEST_CODES:

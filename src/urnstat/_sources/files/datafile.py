@@ -12,7 +12,7 @@ import numpy as np
 
 from urnstat._arrays import Bools
 from urnstat._data import Counts, Distribution
-from urnstat._errors import InputError, option
+from urnstat._errors import InputError, Wording, option
 from urnstat._labels.spelling import MISSING
 from urnstat._labels.values import plain
 from urnstat._sources.files.decimals import labels_with_decimal_points, with_decimal_points
@@ -125,7 +125,7 @@ class DataFile(os.PathLike[str]):
         """The error for a file in which any of these columns could hold the outcomes."""
         lines = (" If each line is one value, pass ", option("delimiter", "none"), ".")
         return InputError(
-            *("choose the column of outcomes with ", option("column")),
+            *("choose the column of outcomes with ", Wording("count(path, column=...)", "--column")),
             f" from {listed(names)}." if names else ": none is left.",
             *(lines if type(table) is Delimited else ()),
         )

@@ -7,10 +7,11 @@ from typing import Any
 
 from urnstat._arrays import Ints
 from urnstat._data import Counts
-from urnstat._errors import InputError, option
+from urnstat._errors import InputError
 from urnstat._labels.integers import Array
 from urnstat._labels.values import show
 from urnstat._sources.queries import FEW_ROWS, QueriedColumn
+from urnstat._sources.series import COUNT_NAMES
 from urnstat._sources.tables.grouped import GroupedColumn, GroupKey
 from urnstat._sources.tables.priorities import Priorities
 from urnstat._sources.tables.tally import Groups, Tally
@@ -42,9 +43,13 @@ class Table(ABC):
 
     def no_single_column(self, names: Sequence[Any]) -> InputError:
         """The error for a table in which any of these columns could hold the outcomes."""
-        return InputError(
-            "Say which column holds the outcomes, with ", option("column"), f": {show(names, 20)}."
-        )
+        message = f"Say which column holds the outcomes, with count(table, column=...): {show(names, 20)}."
+        if len(names) > 1 and COUNT_NAMES.fullmatch(str(names[-1]).lower()):
+            keys = names[0] if len(names) == 2 else list(names[:-1])
+            message += (
+                f" If {names[-1]!r} holds counts, pass count(table, {keys!r}, count_column={names[-1]!r})."
+            )
+        return InputError(message)
 
     @abstractmethod
     def tally(self, names: Sequence[Any], count_column: Any = None) -> Tally:
