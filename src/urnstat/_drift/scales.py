@@ -18,6 +18,7 @@ from typing import Any
 import numpy as np
 
 from urnstat._data import Counts
+from urnstat._errors import InputError
 from urnstat._labels.spelling import is_missing
 from urnstat._labels.times import Precise, read_duration, read_timestamp
 from urnstat._sources.columns import Column, CountedColumn, counted
@@ -179,6 +180,7 @@ def quantities(a: CountedColumn, b: CountedColumn) -> Scale | None:
         if sum(rows for _, rows in odd) <= max(few, 1):
             return replace(DURATIONS, odd=tuple(sorted(dict(odd))))
     mark = max(".,", key=lambda mark: sum(_quantity(mark, text) is not None for text in sample))
+    _refuse_two_marks(a, b, mark)
     units: Counter[Unit | str] = Counter()
     for label, rows in pool:
         found = _quantity(mark, label)
@@ -189,6 +191,36 @@ def quantities(a: CountedColumn, b: CountedColumn) -> Scale | None:
     ordered: list[Unit | str] = [*sorted(unit for unit in units if not isinstance(unit, str)), *words]
     bands = {unit: band for band, unit in enumerate(ordered)}
     return Scale(partial(_banded_number, mark, bands), partial(_banded_label, ordered), several_units=True)
+
+
+def _refuse_two_marks(a: CountedColumn, b: CountedColumn, mark: str) -> None:
+    """Raises if one table's 4,123 is nearer to the other's numbers as a decimal than as thousands."""
+    other = "," if mark == "." else "."
+    first, second = (own.counts._labels[:: len(own.counts._labels) // _SAMPLE + 1].tolist() for own in (a, b))
+    for name, ours, theirs in (("first", first, second), ("second", second, first)):
+        doubtful = [
+            label
+            for label in ours
+            if isinstance(label, str)
+            and other in label
+            and _quantity(mark, label)
+            and _quantity(other, label)
+        ]
+        if 2 * len(doubtful) <= len(ours):
+            continue
+        usual = _typical_size(mark, theirs)
+        if abs(_typical_size(other, doubtful) - usual) < abs(_typical_size(mark, doubtful) - usual):
+            raise InputError(
+                f"Numbers seem to be spelled in two ways: in the {name} table's {doubtful[0]!r}, {other!r} "
+                "may mark decimals or thousands. Write both tables with one decimal mark, and with no "
+                "mark for thousands."
+            )
+
+
+def _typical_size(mark: str, labels: list[Any]) -> float:
+    """The median logarithm of the numbers' sizes, or NaN if there are none but 0."""
+    sizes = [size for label in labels if (size := abs(_plain_number(mark, label))) > 0]
+    return float(np.median(np.log(sizes))) if sizes else math.nan
 
 
 def _labels_and_rows(column: CountedColumn) -> Iterable[tuple[Any, int]]:
