@@ -53,7 +53,8 @@ def judge_column(reading: Reading, options: Options) -> Entry:
     if reading.as_codes:
         return _entry(with_notes(result, [_AS_CODES].copy), reading)
     # Whole numbers that were asked for are worded as any two samples of them are.
-    result = on_intervals(result, aligned, reword=not (options.by_name and aligned.outcomes.integers))
+    reword = not (options.by_name and aligned.outcomes.integers)
+    result = on_intervals(result, aligned, reword=reword, label=_label(reading))
     if not aligned.outcomes.ordered:  # every value is missing
         return _entry(result, reading)
     values = _values(aligned.outcomes)
@@ -71,7 +72,7 @@ def counts_of(column: Column, options: Options) -> Counts:
 def _on_cells(reading: Reading, cells: Stretches, options: Options) -> Entry:
     present = int(cells.first.sum()), int(cells.second.sum())
     sizes = present if options.drop_missing else (reading.a.rows, reading.b.rows)
-    result = on_cells(cells, (sizes[0] - present[0], sizes[1] - present[1]), options.test)
+    result = on_cells(cells, (sizes[0] - present[0], sizes[1] - present[1]), options.test, _label(reading))
     coarse = cells.coarse()
     ranges = Ranges(coarse.lows, coarse.highs, coarse.first, coarse.second, sizes, _label(reading), False)
     return _entry(_worded(result, ranges), reading, ranges)

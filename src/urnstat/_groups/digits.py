@@ -160,7 +160,7 @@ class _Digits:
             inside: Bools = digits_of(values, shift, modulus) == digit
             return inside if self.plain is None else inside & self.plain[positions]
 
-        return Group(words.by_digit(shift, modulus, digit) + self._where(), holds, appeal)
+        return Group(words.by_digit(shift, modulus, digit) + self._where(), holds, appeal, obscure=True)
 
     def differing_bits(self, member: int) -> Group:
         """Only pairs within one byte are checked, since the bytes' tallies give them for nothing."""
@@ -168,7 +168,7 @@ class _Digits:
         i, j = (8 * byte + bit for bit in _PAIRS[pair])
         first, second = (self.group(bit, 2, 1, appeal=0).holds for bit in (i, j))
         text = f"values whose bits {i} and {j} differ{self._where()}"
-        return Group(text, lambda positions: first(positions) != second(positions), 0.6)
+        return Group(text, lambda positions: first(positions) != second(positions), 0.6, obscure=True)
 
     def _where(self) -> str:
         """What a finding must add if it leaves out samples that lie in blocks."""

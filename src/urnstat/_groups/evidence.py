@@ -154,6 +154,8 @@ class Evidence:
     """The mass of cells that are blocks of several outcomes."""
     growing: bool = False
     """Whether two samples are tested at every look, so that outcomes which are not on the line may come."""
+    for_findings: bool = False
+    """Whether the groups are to be read by people, for whom missing values are no part of a range."""
 
     @property
     def labelled(self) -> int:

@@ -49,6 +49,10 @@ class Group:
     """How readily users can act on it, against a range of numbers. It only orders the findings."""
     span: tuple[int, int] | None = None
     outcomes: tuple[Any, ...] = ()
+    obscure: bool = False
+    """Whether its rule, such as a bit or a remainder, means little to someone who does not write samplers."""
+    needs_examples: bool = False
+    """Whether its description leaves a reader unable to tell which outcomes are meant."""
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Checks on the kinds into which a rule sorts outcomes, such as labels by their length."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -49,8 +50,13 @@ def rule_checks(
     kind_shares = [share_of_one(size) if evidence.growing else 1 / size for size in sizes]
     owners, every_kind = np.repeat(np.arange(len(rules)), sizes), np.concatenate(kinds)
 
+    # Words that repeat are categories, which readers know by name. Identifiers are known by their form.
+    repeat = evidence.null.two_samples and evidence.null.whole > 2 * line.size
+    categories = repeat and isinstance(evidence.label(0), str)
+
     def group(member: int) -> Group:
-        return kind_group(rules[owners[member]], int(every_kind[member]))
+        found = kind_group(rules[owners[member]], int(every_kind[member]))
+        return replace(found, obscure=categories, needs_examples=categories)
 
     by_mass, by_count = np.concatenate(tallies, axis=1)
     yield GroupCheck(weight / 2, by_mass, by_count, rule_share * np.repeat(kind_shares, sizes), group)

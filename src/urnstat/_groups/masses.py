@@ -50,7 +50,10 @@ def mass_checks(evidence: Evidence, weight: float) -> Iterator[Check]:
         phrase = words.by_probability if isinstance(null, Draws) else words.by_pooled_count
         text = phrase(number, least, most, rarest=low == 0, commonest=high == len(used))
         text += ", where a block counts as one" if evidence.merged_mass else ""
-        return Group(text, lambda at: inside[line.runs_at(at)], 0.7 if number > 1 else 0.1)
+        appeal = 0.7 if number > 1 else 0.1
+        return Group(
+            text, lambda at: inside[line.runs_at(at)], appeal, obscure=null.two_samples, needs_examples=True
+        )
 
     skewed = line.size > _MANY_CELLS and line.sum_of_squares * line.size > _SKEWED * null.whole**2
     axis = Axis(null, Line.listed(masses[used], counts[used]), group)

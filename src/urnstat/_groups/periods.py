@@ -56,7 +56,8 @@ def _in_values(
         offsets = (outcomes.values(offsets).astype(np.int64) - low) // step
 
     def band(period: float, inside: Bools) -> Group:
-        return Group(f"values in a band that repeats every {step * period:.6g}", inside.__getitem__, 0.6)
+        text = f"values in a band that repeats every {step * period:.6g}"
+        return Group(text, inside.__getitem__, 0.6, obscure=True)
 
     return strongest_wave(evidence.null, weight, offsets, *evidence.line.every_cell(), band)
 

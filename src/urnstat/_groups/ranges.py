@@ -35,6 +35,8 @@ class Axis:
     null: Null
     line: Line
     group: Callable[[int, int], Group]
+    missing: bool = False
+    """Whether the last cell holds the missing values, and tails and moved ends must stop before it."""
 
     def tails(self, weight: float) -> GroupCheck:
         """All that lies before a cut, or after it: by 64ths in the middle, and by ratios toward the ends."""
@@ -44,6 +46,8 @@ class Axis:
         cuts = np.unique(
             np.concatenate([line.cuts([0, line.size]), line.cuts_near(np.append(small, 1 - small[::-1]))])
         )
+        if self.missing:
+            cuts = np.union1d(cuts[:-1], line.cuts([line.size - 1]))
         masses, counts = line.between(cuts)
         before, after = np.cumsum(masses)[:-1], np.cumsum(masses[::-1])[-2::-1]
         head = before <= after
@@ -52,7 +56,7 @@ class Axis:
         shares = 1 + 6 * np.minimum(before, after) / self.null.whole
 
         def ends(member: int) -> tuple[int, int]:
-            return (0, int(cuts[member + 1])) if head[member] else (int(cuts[member + 1]), line.size)
+            return (0, int(cuts[member + 1])) if head[member] else (int(cuts[member + 1]), int(cuts[-1]))
 
         return self._check(weight, np.minimum(before, after), seen, shares / (shares.sum() or 1), ends)
 
@@ -102,20 +106,22 @@ class Axis:
     def _sharpen(self, weight: float, low: int, high: int) -> GroupCheck:
         """The most striking range near this one, with the share that it has among all ranges."""
         line = self.line
-        occupied, ends = line.cuts(line.positions), line.cuts([low, high])
+        top = line.size - self.missing
+        low = min(low, top - 1)
+        occupied, ends = line.cuts(line.positions), line.cuts([low, min(high, top)])
         stride = len(occupied) // _MOST_SEARCHED + 1
         for moving in (0, 1, 0):
-            if ends[moving] in (0, line.size):
+            if ends[moving] in (0, top):
                 continue
             most = 2 * np.diff(line.mass_before(ends)).item()
             ends[moving] = self._best_end(ends, moving, most, occupied[::stride])
             if stride > 1:
                 at, reach = int(occupied.searchsorted(ends[moving])), _MOST_SEARCHED // 2 + stride
                 ends[moving] = self._best_end(ends, moving, most, occupied[max(at - reach, 0) : at + reach])
-        low, high = int(ends[0]), int(ends[1])
+        low, high = int(ends[0]), min(int(ends[1]), top)
         # There are under 2 * size ranges that touch an end, and under size^2 / 2 others.
-        share = 0.25 / line.size if low == 0 or high == line.size else (1 / line.size) ** 2
-        tally = line.between(ends if share > 1e-300 else ends[:1])
+        share = 0.25 / line.size if low == 0 or high == top else (1 / line.size) ** 2
+        tally = line.between(line.cuts([low, high] if share > 1e-300 else [low]))
         return GroupCheck(weight, *tally, max(share, 1e-300), lambda _: self.group(low, high))
 
     def _best_end(self, ends: Ints, moving: int, most: float, cells: Ints) -> int:
@@ -142,7 +148,8 @@ def range_checks(evidence: Evidence, weight: float) -> Iterator[Check]:
     if outcomes is None or (line.size <= FEW_LABELS and not outcomes.ordered):
         return
 
-    axis, quarter = Axis(null, line, partial(range_group, evidence)), weight / 4
+    missing = outcomes.missing and evidence.for_findings
+    axis, quarter = Axis(null, line, partial(range_group, evidence), missing), weight / 4
     fewest = null.samples * (1 - null.sampling_fraction)
     most = _MOST_LEAVES if line.size < MACHINE_CUTS else _MOST_WINDOWS
     leaves = min(2 * fewest, max(line.size / 2, min(line.size, _EVERY_CELL)), most)
@@ -164,9 +171,11 @@ def range_group(evidence: Evidence, low: int, high: int) -> Group:
     text = _range_words(outcomes, low, last, evidence.labelled) if last >= low else ""
     if high > evidence.labelled:
         text = f"{text} or missing" if text else "missing values"
-    return Group(
-        text, lambda at: (at >= low) & (at < high), 1.0 if outcomes.ordered else 0.5, (low, high - 1)
-    )
+    appeal, span = 1.0 if outcomes.ordered else 0.5, (low, high - 1)
+    # The order of words is an accident of spelling. That of dates is not.
+    of_words = isinstance(first := evidence.label(low), str) and not first.lstrip("-")[:1].isdigit()
+    obscure = of_words and evidence.null.two_samples
+    return Group(text, lambda at: (at >= low) & (at < high), appeal, span, (), obscure, of_words)
 
 
 def _range_words(outcomes: Outcomes, first: int, last: int, cells: int) -> str:

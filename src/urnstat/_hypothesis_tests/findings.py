@@ -1,6 +1,6 @@
 """Findings: of all the groups that are significant together, the few that explain the rest."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -10,6 +10,7 @@ from urnstat._blas import one_thread
 from urnstat._groups.evidence import Evidence, Line
 from urnstat._groups.groupings import grouping_checks
 from urnstat._groups.groups import Group, GroupCheck, Hit, SearchCheck, hits
+from urnstat._groups.naming import named
 from urnstat._groups.singles import single_outcome
 from urnstat._hypothesis_tests.default import two_cell_test
 from urnstat._labels.duplicates import distinct
@@ -30,6 +31,8 @@ _LEAST_STRENGTH, _LEAST_GAP_LEFT = 1, 0.2
 """A further finding must keep this much deviance beyond its weight, and this part of its gap."""
 _STRENGTH_OFFSET = 5
 """Added before appeal scales a strength, so that one near 0 or below is still ranked by its appeal."""
+_OBSCURE_LEAD, _OBSCURE_PART = 1.5, 0.25
+"""An obscure group must be this many times as strong as any plain one, and this part of the strongest."""
 _FITTING_ROUNDS = 3
 """Enough for overlapping groups to agree roughly with their counts."""
 
@@ -53,6 +56,7 @@ def leads(evidence: Evidence, floor: float) -> list[Lead]:
         return []
     if evidence.line.size == 2 and evidence.line.counts.sum() == null.samples:
         return _either_outcome(evidence, floor)
+    evidence = replace(evidence, for_findings=True)
     checks = [check for check in grouping_checks(evidence) if isinstance(check, GroupCheck | SearchCheck)]
     if not checks:
         return []
@@ -91,6 +95,14 @@ def _lead(hit: Hit, floor: float) -> Lead:
 def explain(evidence: Evidence, candidates: list[Lead]) -> list[Lead]:
     """Takes the strongest, rescales the null to agree with it, and goes on with those that are still off."""
     null = evidence.null
+    # Missing values are a finding of their own, and never part of a range.
+    spans = [lead.group.span or (0, 0) for lead in candidates]
+    candidates = [
+        lead for lead, (a, b) in zip(candidates, spans, strict=True) if not a < evidence.labelled <= b
+    ]
+    # Equally likely outcomes are a sampler's, whose author wants to hear of bits and remainders.
+    of_sampler = not null.two_samples and len(evidence.line.starts) == 1
+    obscure = np.array([lead.group.obscure and not of_sampler for lead in candidates])
     positions, atoms = _atoms(evidence.line, candidates)
     members = [lead.group.holds(positions) for lead in candidates]
     counts = np.array([lead.count for lead in candidates], dtype=float)
@@ -105,7 +117,7 @@ def explain(evidence: Evidence, candidates: list[Lead]) -> list[Lead]:
         return []
     expected, fitted = evidence.expected(masses), atoms * possible
     chosen: list[int] = []
-    left = np.arange(len(candidates))
+    left, strongest = np.arange(len(candidates)), 0.0
     while len(left) and len(chosen) < MOST_FINDINGS:
         ratios = [fitted @ members[i] / null_masses[i] if null_masses[i] else 1.0 for i in left]
         due = np.minimum(expected[left] * ratios, masses[left] if null.two_samples else np.inf)
@@ -117,14 +129,20 @@ def explain(evidence: Evidence, candidates: list[Lead]) -> list[Lead]:
             left, strengths = left[still], strengths[still]
             if not len(left):
                 break
-        best = int(np.argmax((strengths + _STRENGTH_OFFSET) * appeals[left]))
+        strongest = max(strongest, strengths.max())
+        needed = max(_OBSCURE_LEAD * strengths[~obscure[left]].max(initial=0), _OBSCURE_PART * strongest)
+        allowed = ~obscure[left] | (strengths >= needed)
+        if chosen and not allowed.any():
+            break
+        best = int(np.lexsort((-(strengths + _STRENGTH_OFFSET) * appeals[left], ~allowed))[0])
         chosen.append(int(left[best]))
         left = np.delete(left, best)
         for _, index in product(range(_FITTING_ROUNDS), chosen):
             if null_masses[index]:
                 target = null.whole * counts[index] / null.samples
                 _rescale(fitted, members[index], target, null.whole * possible)
-    return sorted((candidates[index] for index in chosen), key=lambda lead: lead.log_pvalue)
+    found = sorted((candidates[index] for index in chosen), key=lambda lead: lead.log_pvalue)
+    return [replace(lead, group=named(evidence, lead.group, plainly=not of_sampler)) for lead in found]
 
 
 def _rescale(fitted: Floats, inside: Bools, target: float, whole: float) -> None:

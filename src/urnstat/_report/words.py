@@ -50,7 +50,31 @@ def percentages(first: float, second: float) -> tuple[str, str]:
     """
     gap = abs(first - second) / max(first, second) if first != second else 1
     digits = max(3, 1 - math.floor(math.log10(gap)))
-    return f"{100 * first:.{digits}g}%", f"{100 * second:.{digits}g}%"
+    return percentage(first, digits), percentage(second, digits)
+
+
+def percentage(fraction: float, digits: int = 3) -> str:
+    """A fraction, with no exponent.
+
+    >>> percentage(0.3971), percentage(2e-7)
+    ('39.7%', '0.00002%')
+    """
+    return f"{Decimal(f'{100 * fraction:.{digits}g}'):f}%"
+
+
+def move(first: float, second: float) -> tuple[str, str]:
+    """Two numbers, with a few digits, and enough to show their difference.
+
+    >>> move(10.0312, 12.4871), move(1013.2512, 1013.4189), move(20_000, 31_250.7)
+    (('10', '12.5'), ('1013.25', '1013.42'), ('20000', '31251'))
+    """
+    size, gap = max(abs(first), abs(second)), abs(first - second)
+    if not 0 < size < 1e20:
+        return f"{first:.3g}", f"{second:.3g}"
+    places = max(2 - math.floor(math.log10(size)), 1 - math.floor(math.log10(gap or size)), 0)
+    rounded = [round(number, places) for number in (first, second)]
+    before, after = (label(int(number) if number == int(number) else number) for number in rounded)
+    return before, after
 
 
 def counted(number: int, noun: str) -> str:
@@ -84,12 +108,12 @@ def interval(low: float, high: float, *, positive: bool = False) -> str:
     """Two bounds, rounded outward, with digits enough to tell them apart. `positive` rules out 0 itself.
 
     >>> interval(0.08291, 0.08324), interval(0, 0.1234), interval(0, 0.1234, positive=True)
-    ('0.08291 to 0.08324', '0 to 0.13', 'above 0 to 0.13')
+    ('0.08291 to 0.08324', '0 to 0.13', 'more than 0, up to 0.13')
     """
     digits = min(1 - math.floor(math.log10(max(high - low, 1e-11))), 12)
     ends = math.floor(round(low * 10**digits, 6)), math.ceil(round(high * 10**digits, 6))
-    span = " to ".join(f"{end / 10**digits:.12g}" for end in ends)
-    return f"above {span}" if positive and not ends[0] else span
+    least, most = (f"{end / 10**digits:.12g}" for end in ends)
+    return f"more than 0, up to {most}" if positive and not ends[0] else f"{least} to {most}"
 
 
 def confidence(error: float) -> str:
@@ -191,7 +215,7 @@ def by_pooled_count(number: int, least: float, most: float, *, rarest: bool, com
         times = "once" if most == 1 else f"{most:,.0f} times"
     kind = "outcome"
     if rarest:
-        kind = "rarest outcome"
+        kind = "rare outcome"
     elif commonest:
-        kind = "commonest outcome"
-    return f"the {counted(number, kind)} (seen {times} in all)"
+        kind = "common outcome"
+    return f"{counted(number, kind)} ({'each ' if number > 1 else ''}seen {times})"

@@ -1,0 +1,37 @@
+"""Naming a group by its values: a range by its ends, and categories by examples."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from urnstat._groups.evidence import Evidence
+from urnstat._groups.groups import Group
+from urnstat._groups.ranges import range_group
+from urnstat._report import words
+
+_MOST_NAMED, _EXAMPLES = 5, 3
+_MOST_SEARCHED = 2**21
+
+
+def named(evidence: Evidence, group: Group, *, plainly: bool) -> Group:
+    """The same outcomes, in better words. `plainly`, even a bit is called a range, if that is what it is.
+
+    A few categories are all named. Of more, those that are furthest off in the group's own direction.
+    """
+    line, outcomes, obscure = evidence.line, evidence.outcomes, plainly and group.obscure
+    if not (group.needs_examples or obscure) or evidence.merged_mass or line.size > _MOST_SEARCHED:
+        return group
+    members = np.flatnonzero(group.holds(np.arange(line.size)))
+    low, high = int(members[0]), int(members[-1]) + 1
+    if obscure and outcomes and outcomes.ordered and high - low == len(members) and high <= evidence.labelled:
+        return range_group(evidence, low, high)
+    if not group.needs_examples:
+        return group
+    masses, counts = line.every_cell()
+    gaps = counts[members] - evidence.expected(masses[members])
+    furthest = members[np.argsort(-gaps * np.sign(gaps.sum()), kind="stable")[:_MOST_NAMED]]
+    names = [words.label(evidence.label(position)) for position in furthest.tolist()]
+    if len(members) > _MOST_NAMED:
+        return replace(group, description=f"{group.description}, such as {words.listing(names[:_EXAMPLES])}")
+    noun = "outcome" if len(names) == 1 else "outcomes"
+    return replace(group, description=f"{noun} {words.listing(names)}")
