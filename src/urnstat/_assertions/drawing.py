@@ -18,6 +18,8 @@ Sampler = Callable[[int], Any]
 
 _MOST_ORDERED = 2**20
 """The checks of order see the batches that start within this many draws, or entries of rows."""
+MOST_CARRIED = 100_000
+"""A failure carries so many draws."""
 _SMALL_BATCH, _ENOUGH_BATCHES = 50, 8
 """Each stretch is drawn in up to this many batches of at least this size, so that batches can be compared."""
 _WRAP = (
@@ -76,6 +78,7 @@ class Stream(Generic[Total]):
         self._sampler, self._batch_size, self._ordered = sampler, goal.batch_size, goal.serial
         self._tally: Tally[Total] = tally
         self._kept: list[Array] = []
+        self._first: list[Array] = []
         self._entries = self.drawn = 0
 
     def draw_to(self, samples: int) -> Total:
@@ -91,10 +94,16 @@ class Stream(Generic[Total]):
         """The first draws in order, unless the sampler gives only counts."""
         if not self._kept:
             return None
-        alike = len({batch.dtype.kind for batch in self._kept}) == 1
-        return numbered(
-            np.concatenate(self._kept, dtype=None if alike else object), tuple(map(len, self._kept))
-        )
+        return numbered(_joined(self._kept), tuple(map(len, self._kept)))
+
+    def first_draws(self) -> Array | None:
+        """Those that a failure carries. A sampler that gives only counts has none."""
+        if not self._first:
+            return None
+        draws = _joined(self._first)
+        if draws.dtype.kind == "O" and set(map(type, draws)) in ({int}, {float}, {int, float}, {bool}):
+            return np.array(draws.tolist())
+        return draws
 
     def _draw(self, size: int) -> None:
         wanted = f"sampler({size}) must return {size:,} samples, as an array or a list"
@@ -111,13 +120,24 @@ class Stream(Generic[Total]):
         if returned != size:
             shown = f"{returned:,} (shape {shape})" if shape else f"{returned:,}"
             raise ValueError(f"{wanted}, but it returned {shown}.")
-        if self._ordered and self._entries < _MOST_ORDERED:
+        self._ordered = self._ordered and self._entries < _MOST_ORDERED
+        if self._ordered or self.drawn < MOST_CARRIED:
             self._keep(in_order(drawn) if rows is None else rows, size)
         self.drawn += size
 
     def _keep(self, batch: Array | None, size: int) -> None:
-        if batch is None or len(batch) != size or (self._kept and batch.shape[1:] != self._kept[0].shape[1:]):
+        before = self._first[0] if self._first else batch
+        if batch is None or before is None or batch.shape != (size, *before.shape[1:]):
             self._ordered = False
-        else:
-            self._kept.append(batch.copy())  # A sampler may write each batch into the same array.
+            return
+        batch = batch.copy()  # A sampler may write each batch into the same array.
+        if self.drawn < MOST_CARRIED:
+            self._first.append(batch[: MOST_CARRIED - self.drawn])
+        if self._ordered:
+            self._kept.append(batch)
             self._entries += batch.size
+
+
+def _joined(batches: list[Array]) -> Array:
+    alike = len({batch.dtype.kind for batch in batches}) == 1
+    return np.concatenate(batches, dtype=None if alike else object)

@@ -10,6 +10,7 @@ from urnstat._assertions.goal import Goal
 from urnstat._assertions.schedule import Schedule
 from urnstat._data import Placement
 from urnstat._hypothesis_tests.goodness_of_fit.serial import serial_part
+from urnstat._labels.integers import Array
 from urnstat._planning.planner import Sample
 from urnstat._report.terminal import progress
 from urnstat._results import Report, Result
@@ -42,6 +43,8 @@ class Claim:
     """The sentence that says that the distribution is wrong."""
     setting: str
     """The reference and the options, for the reader of a failure."""
+    parameters: Callable[[], dict[str, Array]] = dict
+    """Those of the draws that a failure carries."""
 
 
 def run(
@@ -67,7 +70,7 @@ def run(
                 dependent = order.tail.log_high <= math.log(order_level)
             result = at_share(result, look.share)
             if seen.broken:
-                _fail(seen.broken, claim, result)
+                fail(seen.broken, claim, result, streams)
             passed = look.rule is not None and not look.rule().rejects(seen.sample)
             if look is not last or look.rule is None:
                 differs = _is_beyond(tested, goal.tolerance, distribution_level)
@@ -76,16 +79,16 @@ def run(
             else:
                 differs = not passed or _is_beyond(tested, 0.0, distribution_level)
             if differs:
-                _fail(f"{claim.differs}. {chance}", claim, result)
+                fail(f"{claim.differs}. {chance}", claim, result, streams)
             if dependent:
                 result = replace(result, hypothesis="independent draws")
                 # Too few repeats are also what a source with more outcomes gives.
                 doubt = ", or have more outcomes than the support" if seen.unchecked else ""
-                _fail(f"The draws are not independent{doubt}. {chance}", claim, result)
+                fail(f"The draws are not independent{doubt}. {chance}", claim, result, streams)
             if passed and not seen.unchecked:
                 break
     if goal.epsilon is not None and seen.unchecked:
-        _fail(seen.unchecked, claim, result)
+        fail(seen.unchecked, claim, result, streams)
     return result
 
 
@@ -112,8 +115,12 @@ def _order_part(streams: Sequence[Stream[object]], placed: Placement | None, wei
     return combine(parts, weight)
 
 
-def _fail(reason: str, claim: Claim, result: Result) -> NoReturn:
+def fail(reason: str, claim: Claim, result: Result, streams: Sequence[Stream[object]]) -> NoReturn:
+    """Raises the failure. Of two samplers, its `draws` are a pair."""
     __tracebackhide__ = True
     failure = AssertionError(f"{reason}\n{claim.setting}\n{result}")
-    vars(failure)["result"] = result
+    draws = tuple(stream.first_draws() for stream in streams)
+    vars(failure).update(
+        result=result, draws=draws if len(draws) > 1 else draws[0], parameters=claim.parameters()
+    )
     raise failure
