@@ -21,7 +21,6 @@ if TYPE_CHECKING:
 
 _MOST_RATIOS = 10
 """The outcomes beyond the ratio that are printed. JSON has them all."""
-_MORE_SAMPLES = "Next: gather more samples, or allow a wider tolerance."
 
 
 class _BeyondRatio(NamedTuple):
@@ -51,9 +50,13 @@ class Decision:
         """The columns that could not be compared."""
         return self.result._errors if isinstance(self.result, TableResult) else {}
 
+    @property
+    def tolerance(self) -> float | None:
+        return self.keys.get("tolerance")
+
     def to_dict(self) -> dict[str, Any]:
         if isinstance(self.result, TableResult):
-            return report.to_dict(self.result, self.error, command=True) | self.keys
+            return report.to_dict(self.result, self.error, self.tolerance, command=True) | self.keys
         return Report(self.result, self.error).to_dict() | self.keys
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
@@ -67,9 +70,9 @@ class Decision:
     def _lines(self, result: Result) -> list[str]:
         own = Report(result, self.error)
         if not self.rejected:
-            step = _MORE_SAMPLES if self.undecided else "Nothing to do."
-        elif findings := own.findings():
-            step = f"Next: look at {findings[0].description}."
+            step = report.MORE_SAMPLES if self.undecided else "Nothing to do."
+        elif own.findings():
+            step = "Next: look at what differs, below."
         else:
             step = "Next: look at the source of the data."
         if not self.claims:
@@ -78,14 +81,16 @@ class Decision:
         return [f"{_sentence(self.claims)}. {step}", exact, *own.body()]
 
     def _table_lines(self, table: TableResult) -> list[str]:
-        if not self.claims:
-            return [report.headline(table, self.error), *report.body(table, self.error, command=True)]
-        flagged, claims = list(dict.fromkeys(self.flagged)), self.claims
-        if table.lost and "verdict" not in self.keys:
+        alarms = list(dict.fromkeys(self.flagged)) if self.claims else report.differing(table, self.error)
+        body = report.body(table, self.error, alarms, self.tolerance, command=True)
+        if "max_ratio" not in self.keys:
+            return [report.headline(table, self.error, self.tolerance), *body]
+        claims = self.claims
+        if table.lost and self.tolerance is None:
             claims = [f"the second table has lost {words.counted(len(table.lost), 'column')}", *claims]
         waiting = self.undecided and not (self.rejected or self.errors)
-        step = _MORE_SAMPLES if waiting else report.advice(table, flagged)
-        return [f"{_sentence(claims)}. {step}", *report.body(table, self.error, flagged, command=True)]
+        step = report.MORE_SAMPLES if waiting else report.advice(table, alarms)
+        return [f"{_sentence(claims)}. {step}", *body]
 
 
 def decide(
@@ -142,7 +147,7 @@ def _by_distance(decision: Decision, tolerance: float) -> None:
         if len(culprits) > _MOST_RATIOS:
             culprits[_MOST_RATIOS:] = [f"{len(culprits) - _MOST_RATIOS:,} more"]
         reason = f" for {words.listing(culprits)} {confidence}" if culprits else f" {confidence}"
-        decision.flagged += [key for key in beyond if key not in result.lost]
+        decision.flagged += report.flagged(result, decision.error, tolerance)
     else:
         own = Report(result, decision.error)
         verdict = str(own.interval().verdict(tolerance))

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from urnstat._drift.ranges import Ranges
+from urnstat._drift.sparseness import USUAL_TOLERANCE, rows_to_settle
 from urnstat._errors import Wording
 from urnstat._hypothesis_tests.homogeneity.measurements import Test
 from urnstat._results import Interval, Report, Result
@@ -42,6 +43,8 @@ class Entry:
     """Of a measurement."""
     suggestion: Wording | None = None
     """The option that would leave its values untested."""
+    roots: float = 0.0
+    """Where the distance is total variation, the sum of the roots of the values' probabilities."""
 
     def at_share(self, share: float) -> "Entry":
         return replace(self, alpha_share=self.alpha_share * share, error_share=self.error_share * share)
@@ -140,10 +143,20 @@ class TableData:
 
     def _ranked(self, error: float) -> list[Any]:
         """By proven distance, so that noise in a column of many outcomes does not put it first."""
-        lows = {key: ends.low for key, ends in self._intervals(error).items()}
+        lows, sparse = {key: ends.low for key, ends in self._intervals(error).items()}, self._sparse(error)
         return sorted(
-            self._entries, key=lambda key: (-lows.get(key, 0), self._entries[key].result.log_pvalue)
+            self._entries,
+            key=lambda key: (-lows.get(key, 0), key in sparse, self._entries[key].result.log_pvalue),
         )
+
+    def _sparse(self, error: float, tolerance: float | None = None) -> dict[Any, int]:
+        """The tests with too few rows for their many values, and about how many would settle each."""
+        tolerance = USUAL_TOLERANCE if tolerance is None else tolerance
+        needs = {
+            key: rows_to_settle(self._entries[key].roots, ends, tolerance, self._error_of(key, error))
+            for key, ends in self._intervals(error).items()
+        }
+        return {key: rows for key, rows in needs.items() if rows}
 
     def _decide(self, tolerance: float, error: float) -> NotWithin:
         intervals, beyond, undecided = self._intervals(error), list(self.lost), list(self._errors)

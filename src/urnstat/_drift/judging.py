@@ -13,6 +13,7 @@ from urnstat._drift.entries import Entry, Options
 from urnstat._drift.kinds import CATEGORY, MEASUREMENT, Reading
 from urnstat._drift.numbers import differ_as_codes, is_jagged_in
 from urnstat._drift.ranges import Ranges
+from urnstat._drift.sparseness import root_sum
 from urnstat._hypothesis_tests.homogeneity.measurements import on_cells, on_intervals
 from urnstat._intervals import ratios
 from urnstat._results import Finding, Result
@@ -43,15 +44,15 @@ def judge_column(reading: Reading, options: Options) -> Entry:
     a, b = counts_of(reading.a, options), counts_of(reading.b, options)
     result = options.test(a, b)
     if reading.kind == CATEGORY:
-        return _entry(result, reading)
+        return _value_by_value(result, reading, a, b)
     aligned = align(a, b)
     if not reading.fixed and differ_as_codes(aligned):
         # Only a change of character changes the kind, so one baseline gives one kind on every ordinary day.
         if not reading.as_codes and not is_jagged_in(aligned, aligned.first):
-            return _entry(result, replace(reading, kind=CATEGORY))
+            return _value_by_value(result, replace(reading, kind=CATEGORY), a, b)
         reading = replace(reading, as_codes=True)
     if reading.as_codes:
-        return _entry(with_notes(result, [_AS_CODES].copy), reading)
+        return _value_by_value(with_notes(result, [_AS_CODES].copy), reading, a, b)
     # Whole numbers that were asked for are worded as any two samples of them are.
     reword = not (options.by_name and aligned.outcomes.integers)
     result = on_intervals(result, aligned, reword=reword, label=_label(reading))
@@ -63,6 +64,10 @@ def judge_column(reading: Reading, options: Options) -> Entry:
     if ranges.label and not options.anytime:
         result = with_details(result, ratios=partial(_labelled_ratios, aligned, ranges.label))
     return _entry(_worded(result, ranges), reading, ranges)
+
+
+def _value_by_value(result: Result, reading: Reading, a: Counts, b: Counts) -> Entry:
+    return replace(_entry(result, reading), roots=root_sum(a if a.total >= b.total else b))
 
 
 def counts_of(column: Column, options: Options) -> Counts:

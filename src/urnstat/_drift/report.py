@@ -1,15 +1,16 @@
 """A `TableResult` in words, all at one level."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from urnstat._drift.entries import TableData, Together
 from urnstat._drift.kinds import MEASUREMENT
+from urnstat._drift.sparseness import USUAL_TOLERANCE
 from urnstat._errors import InputError, Wording
 from urnstat._report import words
 from urnstat._report.strict_json import for_json
 from urnstat._report.terminal import table
-from urnstat._results import Report
+from urnstat._results import Interval, Report
 from urnstat._results.finding import mark_of
 from urnstat._results.report import EVERY_LOOK
 from urnstat._tails.bracket import from_log
@@ -17,6 +18,7 @@ from urnstat._tails.bracket import from_log
 if TYPE_CHECKING:
     from urnstat._report.plots import Mark
 
+MORE_SAMPLES = "Next: gather more samples, or allow a wider tolerance."
 _MOST_PRINTED = 40
 _MOST_EXPLAINED = 10
 _FINDINGS_EACH = 2
@@ -40,12 +42,18 @@ def names_of(keys: Sequence[Any], most: int = _MOST_NAMED) -> str:
     return words.listing([*map(name_of, keys[:most]), *rest])
 
 
+def noun(result: TableData) -> str:
+    """What to call the tests. With groups and several columns, each is of one column in one group."""
+    several = len({key.column for key in result._entries if isinstance(key, Together)}) > 1
+    return "comparison" if several else result.unit
+
+
 def differing(result: TableData, alpha: float) -> list[Any]:
     return [key for key in result._ranked(alpha) if result._differs(key, alpha)]
 
 
 def evidence(result: TableData, alpha: float) -> str:
-    keys, tested = differing(result, alpha), words.counted(len(result._own), result.unit)
+    keys, tested = differing(result, alpha), words.counted(len(result._own), noun(result))
     own = sum(not isinstance(key, Together) for key in keys)
     pvalue = words.pvalue(min(result._log_adjusted.values()))
     if keys:
@@ -58,11 +66,11 @@ def evidence(result: TableData, alpha: float) -> str:
     return f"No evidence of a difference, at level {alpha:g}, in {tested}: p = {pvalue}."
 
 
-def advice(result: TableData, flagged: Sequence[Any]) -> str:
+def advice(result: TableData, alarms: Sequence[Any]) -> str:
     """The next step, given the tests that raise the alarm."""
     steps = [
         f"{step} {names_of(keys)}"
-        for step, keys in (("restore", result.lost), ("look at", flagged), ("fix", list(result._errors)))
+        for step, keys in (("restore", result.lost), ("look at", alarms), ("fix", list(result._errors)))
         if keys
     ]
     if result._errors:
@@ -70,46 +78,128 @@ def advice(result: TableData, flagged: Sequence[Any]) -> str:
     return f"Next: {'; '.join(steps)}." if steps else "Nothing to do."
 
 
-def headline(result: TableData, alpha: float) -> str:
-    return f"{evidence(result, alpha)} {advice(result, differing(result, alpha))}"
+def flagged(result: TableData, alpha: float, tolerance: float | None = None) -> list[Any]:
+    """The tests that raise the alarm: those that differ, or those that are proven beyond a tolerance."""
+    if tolerance is None:
+        return differing(result, alpha)
+    return [key for key in result._decide(tolerance, alpha).beyond if key not in result.lost]
+
+
+def headline(result: TableData, alpha: float, tolerance: float | None = None) -> str:
+    """The verdict, and what to do next."""
+    step = advice(result, flagged(result, alpha, tolerance))
+    if tolerance is None:
+        return f"{evidence(result, alpha)} {step}"
+    beyond, undecided = result._decide(tolerance, alpha)
+    if beyond or not undecided:
+        return f"{'Beyond' if beyond else 'Within'} tolerance {tolerance:g}. {step}"
+    within, sparse = len(set(result._own) - set(undecided)), result._sparse(alpha, tolerance)
+    said = [f"Undecided at tolerance {tolerance:g}."]
+    if within:
+        others = f"{words.counted(within, noun(result))} {'is' if within == 1 else 'are'} within it"
+        why = "too sparse to settle" if sparse.keys() >= set(undecided) else "not settled"
+        said.append(f"{others}, and {names_of(undecided)} {'is' if len(undecided) == 1 else 'are'} {why}.")
+    return " ".join([*said, step if result._errors else MORE_SAMPLES])
+
+
+class Row(NamedTuple):
+    """One test, as a line of the report's table."""
+
+    key: Any
+    name: str
+    kind: str | None
+    interval: Interval | None
+    distance: str
+    """The interval in words."""
+    log_pvalue: float
+    samples: int
+    status: str
+    """Either "differs" or "no evidence", or with a tolerance its verdict. In both cases, also "too sparse"."""
+
+
+def rows(result: TableData, alpha: float, tolerance: float | None = None) -> list[Row]:
+    """By rank, with those that are too sparse to settle last."""
+    sparse, found = result._sparse(alpha, tolerance), []
+    for key in sorted(result._ranked(alpha), key=sparse.__contains__):
+        entry, ends = result._entries[key], result._intervals(alpha).get(key)
+        differs = result._differs(key, alpha)
+        status = "differs" if differs else "no evidence"
+        if key in sparse and not (differs and tolerance is None):
+            status = "too sparse"
+        elif ends and tolerance is not None:
+            status = str(ends.verdict(tolerance))
+        positive = differs and entry.result.statistic_name == "auto"
+        span = words.interval(ends.low, ends.high, positive=positive) if ends else ""
+        kind = "measurement, as codes" if entry.kind == MEASUREMENT and entry.roots else entry.kind
+        log_pvalue = result._log_adjusted[key]
+        found.append(Row(key, name_of(key), kind, ends, span, log_pvalue, entry.result.samples, status))
+    return found
+
+
+def explanations(result: TableData, key: Any, alpha: float) -> list[str]:
+    """One test's findings, and then its notes."""
+    own = result._report(key, alpha)
+    return [*(finding.change() for finding in own.findings()), *own.own_notes()]
+
+
+def untested(result: TableData) -> list[str]:
+    if not result.untested:
+        return []
+    return [
+        f"Values not tested: {names_of(result.untested, len(result.untested))}. Only form, missing and "
+        "placeholder values, and repeated keys were checked."
+    ]
 
 
 def body(
     result: TableData,
     alpha: float,
-    flagged: Sequence[Any] | None = None,
+    alarms: Sequence[Any],
+    tolerance: float | None = None,
     *,
     command: bool = False,
 ) -> list[str]:
-    """The columns whose values were not tested, the table, the findings of the `flagged` tests, and notes."""
-    flagged = differing(result, alpha) if flagged is None else flagged
-    ranked = result._ranked(alpha)
-    shown = dict.fromkeys(
-        [*ranked[:_MOST_PRINTED], *flagged, *(k for k in ranked if isinstance(k, Together))]
-    )
-    header = [result.unit, "judged as", f"distance ({words.confidence(alpha)})", "adjusted p", "samples"]
-    kinds = {entry.kind for entry in result._entries.values()}
-    rows = [header, *(_row(result, key, alpha) for key in shown)]
-    rows = [[row[0], *row[2:]] for row in rows] if kinds == {None} else rows
-    lines = []
-    if result.untested:
-        lines.append(
-            f"Values not tested: {names_of(result.untested, len(result.untested))}. Only form, missing and "
-            "placeholder values, and repeated keys were checked."
-        )
-    lines += [table(list(map(str, rows[0])), rows[1:])]
+    """The columns whose values were not tested, the table, the findings of the `alarms`, and remarks."""
+    ranked = rows(result, alpha, tolerance)
+    shown = [
+        row
+        for rank, row in enumerate(ranked)
+        if rank < _MOST_PRINTED or row.key in alarms or isinstance(row.key, Together)
+    ]
+    cells: list[list[Any]] = [
+        [result.unit, "judged as", f"distance ({words.confidence(alpha)})", "adjusted p", "samples"],
+        *([row.name, row.kind, row.distance, words.pvalue(row.log_pvalue), row.samples] for row in shown),
+    ]
+    if not any(row.kind for row in ranked):
+        cells = [[row[0], *row[2:]] for row in cells]
+    lines = [*untested(result), table(cells[0], cells[1:])]
     if len(shown) < len(ranked):
         lines.append(f"... and {len(ranked) - len(shown):,} more, which raise no alarm.")
-    for key in flagged[:_MOST_EXPLAINED]:
+    for key in alarms[:_MOST_EXPLAINED]:
         own = result._report(key, alpha)
-        for finding in own.findings()[:_FINDINGS_EACH]:
-            lines.append(f"In {name_of(key)}, {finding.change()}")
+        for rank, finding in enumerate(own.findings()):
+            if rank < _FINDINGS_EACH or finding.outcomes == (None,):
+                lines.append(f"In {name_of(key)}, {finding.change()}")
         lines += [f"In {name_of(key)}: {note}" for note in own.own_notes()]
-    if MEASUREMENT in kinds:
+    return [*lines, *remarks(result, alpha, alarms, tolerance, command=command)]
+
+
+def remarks(
+    result: TableData,
+    alpha: float,
+    alarms: Sequence[Any],
+    tolerance: float | None = None,
+    *,
+    command: bool = False,
+) -> list[str]:
+    """The sentences that follow the table and the findings."""
+    lines = []
+    if any(entry.kind == MEASUREMENT for entry in result._entries.values()):
         lines.append("A measurement's distance is the most that the share of one interval has moved.")
     if any(entry.result.anytime for entry in result._entries.values()):
         lines.append(EVERY_LOOK)
-    return [*lines, *notes(result, alpha, flagged, command=command), *_left_out(result, command=command)]
+    said = notes(result, alpha, alarms, tolerance, command=command)
+    return [*lines, *said, *_left_out(result, command=command)]
 
 
 def sentence(*parts: str | Wording) -> Wording:
@@ -118,29 +208,42 @@ def sentence(*parts: str | Wording) -> Wording:
     return Wording(str(whole), whole.for_command())
 
 
-def notes(result: TableData, alpha: float, flagged: Sequence[Any], *, command: bool) -> list[str]:
-    """How cells were read, and the options that may mend a needless alarm."""
-    intervals = result._intervals(alpha)
-    far = [key for key in flagged if key in intervals and intervals[key].high >= _FAR]
+def notes(
+    result: TableData, alpha: float, alarms: Sequence[Any], tolerance: float | None, *, command: bool
+) -> list[str]:
+    """The columns that are too sparse, the options that may mend a needless alarm, and how cells were read."""
+    intervals, sparse = result._intervals(alpha), result._sparse(alpha, tolerance)
+    far = [key for key in alarms if key in intervals and intervals[key].high >= _FAR]
+    goal = USUAL_TOLERANCE if tolerance is None else tolerance
     options = dict.fromkeys(filter(None, (result._entries[key].suggestion for key in far)))
     said = [
+        *(
+            sentence(
+                f"{name_of(key)} is too sparse to settle: it has {result._entries[key].result.distinct:,} "
+                f"different values. To show it within {goal:g} would take about {needed:,} rows in each table."
+            )
+            for key, needed in list(sparse.items())[:_MOST_EXPLAINED]
+        ),
         *(sentence("If new values are normal, pass ", own, " to leave them untested.") for own in options),
         *result._notes,
     ]
     return [words.printable(own.command if command else own.python) for own in said]
 
 
-def to_dict(result: TableData, alpha: float, *, command: bool = False) -> dict[str, Any]:
+def to_dict(
+    result: TableData, alpha: float, tolerance: float | None = None, *, command: bool = False
+) -> dict[str, Any]:
     """Ready for strict JSON."""
     results: list[dict[str, Any]] = []
     together: list[dict[str, Any]] = []
+    sparse = result._sparse(alpha, tolerance)
     for key in result._ranked(alpha):
         interval = result._intervals(alpha).get(key)
         (together if isinstance(key, Together) else results).append(
             {"name": for_json(key.column if isinstance(key, Together) else key)}
             | {"kind": result._entries[key].kind, "adjusted_pvalue": from_log(result._log_adjusted[key])}
             | result._report(key, alpha).to_dict()
-            | {"distance": interval.to_dict() if interval else None}
+            | {"distance": interval.to_dict() if interval else None, "rows_to_settle": sparse.get(key)}
         )
     lists = ("untested", "only_in_a", "only_in_b", "lost", "new")
     return {
@@ -149,10 +252,30 @@ def to_dict(result: TableData, alpha: float, *, command: bool = False) -> dict[s
         "log_pvalue": for_json(result._log_compared),
         **{name: for_json(getattr(result, name)) for name in lists},
         "errors": [{"name": for_json(name), "message": str(error)} for name, error in result._errors.items()],
-        "notes": notes(result, alpha, differing(result, alpha), command=command),
+        "notes": notes(result, alpha, differing(result, alpha), tolerance, command=command),
         "results": results,
         "together": together,
     }
+
+
+def records(result: TableData, alpha: float) -> list[dict[str, Any]]:
+    """One flat record for each column or group."""
+    intervals, sparse = result._intervals(alpha), result._sparse(alpha)
+    return [
+        {
+            result.unit: key,
+            "kind": entry.kind,
+            "distance_low": intervals[key].low,
+            "distance_high": intervals[key].high,
+            "pvalue": entry.result.pvalue,
+            "adjusted_pvalue": from_log(result._log_adjusted[key]),
+            "samples": entry.result.samples,
+            "rows_to_settle": sparse.get(key),
+            "findings": "; ".join(explanations(result, key, alpha)) if result._differs(key, alpha) else "",
+        }
+        for key in result._ranked(alpha)
+        if (entry := result._own.get(key))
+    ]
 
 
 def marks(result: TableData, alpha: float) -> list["Mark"]:
@@ -163,13 +286,6 @@ def marks(result: TableData, alpha: float) -> list["Mark"]:
         for rank, finding in enumerate(Report(result._entries[key].result, alpha).findings()[:_FINDINGS_EACH])
     ]
     return [mark for rank, mark in found if not rank or len(found) <= _MOST_EXPLAINED]
-
-
-def _row(result: TableData, key: Any, alpha: float) -> list[Any]:
-    entry, ends = result._entries[key], result._intervals(alpha).get(key)
-    positive = result._differs(key, alpha) and entry.result.statistic_name == "auto"
-    span = words.interval(ends.low, ends.high, positive=positive) if ends else ""
-    return [name_of(key), entry.kind, span, words.pvalue(result._log_adjusted[key]), entry.result.samples]
 
 
 def _explained(error: Exception, command: bool) -> str:

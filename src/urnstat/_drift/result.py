@@ -14,6 +14,7 @@ from urnstat._results import ALPHA, Interval, Result, Verdict
 from urnstat._tails.bracket import from_log
 
 if TYPE_CHECKING:
+    import pandas
     from matplotlib.axes import Axes
 
 _CLEAR = 0.001
@@ -92,10 +93,20 @@ class TableResult(TableData, Mapping[Any, Result]):
         beyond, undecided = self._decide(tolerance, error_of(confidence_level))
         return Verdict("beyond" if beyond else "undecided" if undecided else "within")
 
-    def summary(self, alpha: float = ALPHA) -> str:
-        """What to do next, a ranked table and the main findings. All err with chance at most `alpha`."""
+    def summary(self, alpha: float = ALPHA, *, tolerance: float | None = None) -> str:
+        """What to do next, a ranked table and the main findings. All err with chance at most `alpha`.
+
+        With a `tolerance`, the headline is its `verdict`, and only columns beyond it are explained.
+        """
         alpha = check_fraction("alpha", alpha, ALPHA)
-        return "\n".join([report.headline(self, alpha), *report.body(self, alpha)])
+        body = report.body(self, alpha, report.flagged(self, alpha, tolerance), tolerance)
+        return "\n".join([report.headline(self, alpha, tolerance), *body])
+
+    def to_frame(self) -> "pandas.DataFrame":
+        """A row for each column or group, in order of rank, with its 95% distance. Needs pandas."""
+        import pandas
+
+        return pandas.DataFrame(report.records(self, ALPHA))
 
     def to_dict(self) -> dict[str, Any]:
         """The attributes, ready for strict JSON. `results` is a list, in order of rank."""
@@ -107,9 +118,10 @@ class TableResult(TableData, Mapping[Any, Result]):
 
         alpha = check_fraction("alpha", alpha, ALPHA)
         intervals = self._intervals(alpha)
-        lows, highs = [intervals[name].low for name in self], [intervals[name].high for name in self]
-        logs = [self._log_adjusted[name] for name in self]
-        names, title = list(map(report.name_of, self)), report.evidence(self, alpha)
+        rows = [row for row in report.rows(self, alpha) if row.key in self._own]
+        lows, highs = [intervals[row.key].low for row in rows], [intervals[row.key].high for row in rows]
+        logs = [row.log_pvalue for row in rows]
+        names, title = [row.name for row in rows], report.evidence(self, alpha)
         if self.lost:
             title += f"\nLost from the second table: {report.names_of(self.lost)}."
         marks = report.marks(self, alpha)

@@ -167,7 +167,8 @@ def _describe(outcomes: Listed, positions: Ints) -> tuple[str, tuple[Any, ...]]:
         label = outcomes.label(int(positions[0]))
         return "missing values" if label is None else f"outcome {words.label(label)}", (label,)
     if not outcomes.ordered:
-        return f"the {words.counted(len(positions), 'rarest outcome')}", ()
+        examples = words.listing([words.label(outcomes.label(at)) for at in positions[:3].tolist()])
+        return f"{words.counted(len(positions), 'rare outcome')}, such as {examples}", ()
     first, last = int(positions[0]), int(positions[-1])
     ends = (
         words.roundest(*outcomes.values(np.array([at, at + 1])))
