@@ -114,7 +114,7 @@ class Row(NamedTuple):
     log_pvalue: float
     samples: int
     status: str
-    """Either "differs" or "no evidence", or with a tolerance its verdict. In both cases, also "too sparse"."""
+    """Either "differs" or "no evidence", or with a tolerance its verdict. Or else "too sparse"."""
 
 
 def rows(result: TableData, alpha: float, tolerance: float | None = None) -> list[Row]:
@@ -211,7 +211,7 @@ def sentence(*parts: str | Wording) -> Wording:
 def notes(
     result: TableData, alpha: float, alarms: Sequence[Any], tolerance: float | None, *, command: bool
 ) -> list[str]:
-    """The columns that are too sparse, the options that may mend a needless alarm, and how cells were read."""
+    """Columns that are too sparse, options that may mend a needless alarm, and how cells were read."""
     intervals, sparse = result._intervals(alpha), result._sparse(alpha, tolerance)
     far = [key for key in alarms if key in intervals and intervals[key].high >= _FAR]
     goal = USUAL_TOLERANCE if tolerance is None else tolerance
@@ -220,7 +220,7 @@ def notes(
         *(
             sentence(
                 f"{name_of(key)} is too sparse to settle: it has {result._entries[key].result.distinct:,} "
-                f"different values. To show it within {goal:g} would take about {needed:,} rows in each table."
+                f"values. To show it within {goal:g} would take about {needed:,} rows in each table."
             )
             for key, needed in list(sparse.items())[:_MOST_EXPLAINED]
         ),

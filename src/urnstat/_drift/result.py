@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from importlib import import_module
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +15,6 @@ from urnstat._results import ALPHA, Interval, Result, Verdict
 from urnstat._tails.bracket import from_log
 
 if TYPE_CHECKING:
-    import pandas
     from matplotlib.axes import Axes
 
 _CLEAR = 0.001
@@ -102,11 +102,9 @@ class TableResult(TableData, Mapping[Any, Result]):
         body = report.body(self, alpha, report.flagged(self, alpha, tolerance), tolerance)
         return "\n".join([report.headline(self, alpha, tolerance), *body])
 
-    def to_frame(self) -> "pandas.DataFrame":
+    def to_frame(self) -> Any:
         """A row for each column or group, in order of rank, with its 95% distance. Needs pandas."""
-        import pandas
-
-        return pandas.DataFrame(report.records(self, ALPHA))
+        return import_module("pandas").DataFrame(report.records(self, ALPHA))
 
     def to_dict(self) -> dict[str, Any]:
         """The attributes, ready for strict JSON. `results` is a list, in order of rank."""
