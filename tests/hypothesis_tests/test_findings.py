@@ -139,3 +139,39 @@ def test_a_smooth_shift_is_caught_before_any_group():
     result = us.uniformity_test(us.Counts(np.linspace(44, 56, 200).round()), 200)
     assert result.method.startswith("trend")
     assert result.pvalue < 1e-4
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        lambda rng: us.identity_test(rng.normal(0.2, size=150), stats.norm()),
+        lambda rng: us.identity_test(rng.normal(0, 1.15, size=150), stats.norm()),
+        lambda rng: us.two_sample_test(rng.normal(size=60), rng.normal(0.45, size=60)),
+        lambda rng: us.two_sample_test(
+            *map(us.Counts, rng.multinomial(200, [[0.3, 0.4, 0.3], [0.22, 0.4, 0.38]]))
+        ),
+        lambda rng: us.identity_test(
+            rng.choice(list("abc"), 90, p=[0.45, 0.3, 0.25]), dict.fromkeys("abc", 1)
+        ),
+    ],
+)
+def test_a_rejection_at_an_everyday_level_has_a_finding(test):
+    rng = np.random.default_rng(0)
+    results = [test(rng) for _ in range(30)]
+    assert 8 < sum(result.pvalue <= 0.05 for result in results) < 30
+    assert all(bool(result.findings) == (result.pvalue <= 0.05) for result in results)
+    assert all(finding.pvalue >= result.pvalue for result in results for finding in result.findings)
+
+
+def test_a_shift_on_a_scale_of_eight_is_found_and_named():
+    result = us.two_sample_test(us.Counts([56] * 4 + [44] * 4), us.Counts([44] * 4 + [56] * 4))
+    assert result.pvalue < 0.015
+    assert (result.findings[0].observed, result.findings[0].second) in [(224, 176), (176, 224)]
+
+
+def test_a_change_that_is_spread_thin_has_no_finding():
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(40 * np.exp(0.07 * rng.normal(size=2000)))
+    result = us.uniformity_test(us.Counts(counts), range(2000))
+    assert result.pvalue < 1e-5
+    assert not result.findings

@@ -19,6 +19,8 @@ from urnstat._hypothesis_tests.goodness_of_fit.serial.views import lags_to_try, 
 from urnstat._results import combining
 from urnstat._sources.sequences import numbered
 
+NORMAL = us.Distribution(stats.norm())
+
 
 @pytest.fixture
 def parts_of(monkeypatch):
@@ -27,12 +29,12 @@ def parts_of(monkeypatch):
     def run(module, test):
         found = []
 
-        def combine(parts, *weight):
+        def combine(parts, *weight, **options):
             for part in parts:
                 # Asked to beat nothing, a screened part does all that it ever would.
                 tail = part.tail(0.0) if callable(part.tail) and part.weight else part.tail
                 found.append(min(tail.high, 1.0) if isinstance(tail, combining.Bracket) else 1.0)
-            return real(parts, *weight)
+            return real(parts, *weight, **options)
 
         real = combining.combine
         with monkeypatch.context() as patch:
@@ -62,7 +64,7 @@ def test_the_parts_for_one_sample(masses, parts_of):
     tables, logs = multinomial_outcomes(14 if len(masses) == 3 else 3, np.array(masses))
     reference = us.Distribution(masses)
     rows = [
-        parts_of("_hypothesis_tests.default", lambda t=table: us.identity_test(us.Counts(t), reference))
+        parts_of("_results.combining", lambda t=table: us.identity_test(us.Counts(t), reference))
         for table in tables
     ]
     assert_each_valid(rows, np.exp(logs))
@@ -74,7 +76,7 @@ def test_the_parts_for_two_samples(pooled, parts_of):
     tables, logs = hypergeometric_outcomes(pooled.sum() // 3, pooled)
     rows = [
         parts_of(
-            "_hypothesis_tests.default",
+            "_results.combining",
             lambda t=table: us.two_sample_test(us.Counts(t), us.Counts(pooled - t)),
         )
         for table in tables
@@ -84,7 +86,7 @@ def test_the_parts_for_two_samples(pooled, parts_of):
 
 def test_the_parts_for_real_numbers(parts_of):
     rng, reference = np.random.default_rng(0), us.Distribution(stats.norm())
-    module = "_results.building"
+    module = "_results.combining"
     assert_each_near_its_level(
         [parts_of(module, lambda: us.identity_test(rng.normal(size=60), reference)) for _ in range(200)]
     )
@@ -136,3 +138,31 @@ def test_a_share_that_is_raised_is_noticed(module, name, factor, monkeypatch):
     monkeypatch.setattr(module, name, getattr(module, name) * factor)
     with pytest.raises(RuntimeError, match="of its alpha"):
         us.uniformity_test(np.random.default_rng(0).integers(20, size=500), 20, serial=True)
+
+
+@pytest.mark.parametrize("labels", [range(5), "abcde"])
+def test_the_everyday_part_on_every_sample(labels):
+    masses = np.array([0.1, 0.3, 0.05, 0.35, 0.2])
+    reference = dict(zip(labels, masses, strict=True))
+    tables, logs = multinomial_outcomes(7, masses)
+    pvalues = [
+        us.identity_test(dict(zip(labels, table.tolist(), strict=True)), reference).pvalue for table in tables
+    ]
+    assert_valid(pvalues, np.exp(logs))
+    assert np.exp(logs) @ (np.array(pvalues) <= 0.05) > 0.035
+
+
+@pytest.mark.parametrize(
+    "test",
+    [
+        lambda rng: us.identity_test(rng.normal(size=40), NORMAL),
+        lambda rng: us.two_sample_test(rng.normal(size=15), rng.normal(size=15)),
+        lambda rng: us.two_sample_test(*map(us.Counts, rng.multinomial(300, [0.1, 0.2, 0.4, 0.2, 0.1], 2))),
+    ],
+)
+def test_the_simulated_part_keeps_its_level_and_spends_most_of_it(test):
+    rng = np.random.default_rng(0)
+    pvalues = np.array([test(rng).pvalue for _ in range(400)])
+    for level in 0.05, 0.2:
+        assert stats.binom.ppf(0.001, 400, 0.85 * level) <= np.count_nonzero(pvalues <= level)
+        assert np.count_nonzero(pvalues <= level) <= stats.binom.ppf(0.999, 400, level)

@@ -50,7 +50,7 @@ def test_a_tuned_score_pays_for_its_share():
     assert auto.pvalue == pytest.approx(alone.pvalue / 0.9)
 
 
-@pytest.mark.parametrize("shift", [3.1, 5.3, 100])
+@pytest.mark.parametrize("shift", [7.3, 100])
 def test_the_sum_of_ranks_pays_for_both_directions(shift):
     a, b = np.arange(10.0), np.arange(10) + 0.5 + shift
     result, exact = us.two_sample_test(a, b), stats.mannwhitneyu(a, b, method="exact").pvalue

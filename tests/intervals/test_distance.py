@@ -29,7 +29,8 @@ def test_each_end_covers(size, skew, noise, samples, two):
         a, b = us.Counts(rng.multinomial(samples, p)), us.Counts(rng.multinomial(samples // 3, q))
         interval = (us.two_sample_test(a, b) if two else us.identity_test(a, q)).distance(0.6)
         too_high, too_low = too_high + (interval.low > truth), too_low + (interval.high < truth)
-    assert max(too_high, too_low) <= stats.binom.ppf(0.99, runs, 0.2)
+    # At a distance of 0 the upper end cannot fail, and the lower end has the whole chance of error.
+    assert max(too_high, too_low) <= stats.binom.ppf(0.99, runs, 0.2 if truth > 1e-12 else 0.4)
 
 
 @pytest.mark.parametrize("chance", [0.02, 0.3, 0.5, 0.77])

@@ -28,6 +28,25 @@ _OUT_OF_REACH = math.log(0.01)
 """A part that can never get below this log p-value gets no alpha."""
 
 
+def is_measured(evidence: Evidence) -> bool:
+    """Whether the outcomes' order matters. A few equally likely numbers, as on a die, are only labels."""
+    line = evidence.line
+    is_die = not evidence.null.two_samples and line.size <= FEW_CELLS and len(line.masses) == 1
+    return evidence.outcomes is not None and evidence.outcomes.ordered and not is_die
+
+
+def is_plain(evidence: Evidence) -> bool:
+    """Whether the omnibus score is the whole test: on a few well-filled labels no other part does better."""
+    return evidence.line.size <= FEW_CELLS and omnibus_share(evidence) == 1 and not is_measured(evidence)
+
+
+def everyday_share(evidence: Evidence) -> float:
+    """The everyday part's weight at levels above 0.001. The others can see more in numbers than in labels."""
+    if is_measured(evidence):
+        return 0.9
+    return 0.97 if evidence.line.size <= FEW_CELLS or _can_stand_out(evidence) else 0.0
+
+
 def omnibus_share(evidence: Evidence) -> float:
     """The omnibus score's part of what the shift leaves. The groupings have the rest."""
     null, line, outcomes = evidence.null, evidence.line, evidence.outcomes

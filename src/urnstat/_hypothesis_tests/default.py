@@ -23,12 +23,22 @@ from urnstat._groups.groups import (
     screens,
     strongest,
 )
+from urnstat._groups.masses import mass_checks
 from urnstat._groups.nulls import Draws, Null
 from urnstat._groups.trends import shift_check
-from urnstat._hypothesis_tests import routes
-from urnstat._results.combining import Part, ScreenedPart, adjusted, check_total, combine, log_weights
+from urnstat._hypothesis_tests import everyday, routes
+from urnstat._results.combining import (
+    Part,
+    ScreenedPart,
+    adjusted,
+    check_total,
+    combine,
+    combine_with_everyday,
+    log_weights,
+)
 from urnstat._tails import Bracket
 
+_RARITY_SHARE = 0.25
 _WORTH_A_GROUP = 0.5
 _WORTH_A_PARTITION = 0.15
 """A check whose adjusted p-value seems to be above these is passed over."""
@@ -44,27 +54,57 @@ def two_cell_test(evidence: Evidence) -> Bracket:
 
 
 def default_test(evidence: Evidence, omnibus: ObservedStatistic, tuned_share: float | None) -> Bracket:
-    """The p-value. `tuned_share` fixes the weight of the omnibus score."""
+    """The p-value. `tuned_share` fixes the weight of the omnibus score, and leaves out the everyday part."""
+    if tuned_share is None and shares.is_plain(evidence):
+        return combine([_omnibus_part(evidence, omnibus, 1.0, tuned=False)]).tail
+    with one_thread():
+        parts = deep_parts(evidence, omnibus, tuned_share)
+        return combine(parts).tail if tuned_share else with_everyday_part(evidence, omnibus, parts)
+
+
+def with_everyday_part(
+    evidence: Evidence, omnibus: ObservedStatistic, parts: Sequence[Part | ScreenedPart]
+) -> Bracket:
+    """The p-value of these parts, beside the few statistics that do best at a level such as 0.05."""
+    if not (weight := shares.everyday_share(evidence)):
+        return combine(parts).tail
+    return combine_with_everyday(parts, partial(_everyday_tail, evidence, omnibus), weight).tail
+
+
+def _everyday_tail(evidence: Evidence, omnibus: ObservedStatistic) -> Bracket | None:
+    if shares.is_measured(evidence):
+        return everyday.ordered_tail(evidence)
+    if evidence.line.size <= everyday.MOST_CELLS:
+        return everyday.labels_tail(evidence)
+    # Among many labels, the omnibus score stands for Pearson's. G also sees rare ones gain on common ones.
+    checks = [check for check in mass_checks(evidence, 1.0) if not isinstance(check, SearchCheck)]
+    share, claim = _RARITY_SHARE if checks else 0.0, sum(check.weight for check in checks)
+    rarity = ScreenedPart(share, partial(_best_check, evidence.null, checks.copy, claim, share))
+    return combine([_omnibus_part(evidence, omnibus, 1 - share, tuned=False), rarity]).tail
+
+
+def deep_parts(
+    evidence: Evidence, omnibus: ObservedStatistic, tuned_share: float | None = None
+) -> list[Part | ScreenedPart]:
+    """The parts that serve at any level: the omnibus score, the groupings' checks, and a shift."""
     tuned = tuned_share is not None
     share, shift = tuned_share or shares.omnibus_share(evidence), shares.shift_share(evidence)
-    if share == 1 and (tuned or not shift):
-        return combine([_omnibus_part(evidence, omnibus, 1.0, tuned=tuned)]).tail
     if tuned:
         # The shift's weight comes out of what the tuned score leaves.
         shift *= 1 - share
     else:
         share *= 1 - shift
-    with one_thread():
-        parts = _parts_beside_shift(evidence, omnibus, share, 1 - share - shift, tuned=tuned)
-        return combine([*parts, ScreenedPart(shift, partial(_shift_tail, evidence, shift))]).tail
+    parts = _parts_beside_shift(evidence, omnibus, share, 1 - share - shift, tuned=tuned)
+    return [*parts, ScreenedPart(shift, partial(_shift_tail, evidence, shift))]
 
 
 def _parts_beside_shift(
     evidence: Evidence, omnibus: ObservedStatistic, share: float, rest: float, *, tuned: bool
 ) -> list[Part | ScreenedPart]:
     """The omnibus score gets `share`, and the checks the `rest`. The cheapest parts come first."""
-    null, checks = evidence.null, [check for check in grouping_checks(evidence) if check.weight]
-    if not checks or rest <= 0:
+    null = evidence.null
+    checks = [check for check in grouping_checks(evidence) if check.weight] if rest > 0 else []
+    if not checks:
         return [_omnibus_part(evidence, omnibus, share if tuned else share + rest, tuned=tuned)]
     scale = rest / sum(check.weight for check in checks)
 

@@ -1,5 +1,6 @@
 """Findings: of all the groups that are significant together, the few that explain the rest."""
 
+import math
 from dataclasses import dataclass, replace
 from itertools import product
 
@@ -7,11 +8,14 @@ import numpy as np
 
 from urnstat._arrays import Bools, Floats, Ints
 from urnstat._blas import one_thread
+from urnstat._groups import shares
 from urnstat._groups.evidence import Evidence, Line
 from urnstat._groups.groupings import grouping_checks
 from urnstat._groups.groups import Group, GroupCheck, Hit, SearchCheck, hits
 from urnstat._groups.naming import named
+from urnstat._groups.ranges import range_group
 from urnstat._groups.singles import single_outcome
+from urnstat._hypothesis_tests import everyday
 from urnstat._hypothesis_tests.default import two_cell_test
 from urnstat._labels.duplicates import distinct
 from urnstat._results.combining import divide
@@ -19,6 +23,8 @@ from urnstat._results.finding import LOG_LEVEL, MOST_FINDINGS
 
 _SHARPENED_SHARE = 0.1
 """The part of the level that pays for moving the ends of a range to where the data put them."""
+_LOG_NEAR = math.log(0.5)
+"""A group whose adjusted p-value is below this stands out from chance, though it proves nothing alone."""
 _CANDIDATES = 16
 """So many groups of each check get an exact tail: enough to fill the findings after some explain others."""
 _ATOMS = 2**16
@@ -74,7 +80,46 @@ def leads(evidence: Evidence, floor: float) -> list[Lead]:
         if own and check.sharpen:
             sharpened.append(check.sharpen(min(own, key=lambda hit: hit.log_pvalue).member))
     found += hits(null, sharpened, for_sharpened, 1, LOG_LEVEL)
-    return explain(evidence, [_lead(hit, floor) for hit in found]) if found else []
+    if found:
+        return explain(evidence, [_lead(hit, floor) for hit in found])
+    return _likeliest_cause(evidence, floor, group_checks, for_listed) if floor > -math.inf else []
+
+
+def _likeliest_cause(evidence: Evidence, floor: float, checks: list[GroupCheck], scale: float) -> list[Lead]:
+    """Where the test rejects and no group does alone, the group that did most, with the test's p-value.
+
+    There is none if the change is spread thin.
+    """
+    null, line = evidence.null, evidence.line
+    if shares.is_measured(evidence):
+        tail = everyday.ordered_tail(evidence) if line.size > shares.FEW_CELLS else None
+        if line.size <= shares.FEW_CELLS or (tail is not None and tail.log_high <= LOG_LEVEL):
+            return [_clearest_range(evidence, floor)]
+    if line.size <= shares.FEW_CELLS and evidence.outcomes:
+        masses, counts = line.every_cell()
+        at = int(np.argmax(null.deviance(counts.astype(float), evidence.expected(masses), masses)))
+        return [Lead(single_outcome(evidence, at), int(counts[at]), float(masses[at]), floor, 0.0)]
+    near = [
+        hit for hit in hits(null, checks, scale, 1, _LOG_NEAR) if hit.log_pvalue + hit.log_weight < floor / 2
+    ]
+    best = min(near, key=lambda hit: hit.log_pvalue, default=None)
+    return [] if best is None else [replace(_lead(best, floor), log_pvalue=floor)]
+
+
+def _clearest_range(evidence: Evidence, floor: float) -> Lead:
+    """A range that runs to an end is preferred: it is easier to read, and there are fewer of them."""
+    cuts, null = everyday.ranges(evidence), evidence.null
+    masses, counts = evidence.line.between(cuts)
+    lows, highs = np.triu_indices(len(cuts), 1)
+    masses, counts = (np.append(0, np.cumsum(side)) for side in (masses, counts))
+    masses, counts = masses[highs] - masses[lows], counts[highs] - counts[lows]
+    is_open = (lows == 0) | (highs == len(cuts) - 1)
+    strengths = null.deviance(counts, evidence.expected(masses), masses) + is_open
+    # An open range says the same as the rest, so the smaller of the two speaks.
+    at = int(np.argmax(np.where(is_open & (masses > null.whole * (0.5 + 1e-9)), -np.inf, strengths)))
+    low, high = int(cuts[lows[at]]), int(cuts[highs[at]])
+    group = single_outcome(evidence, low) if high - low == 1 else range_group(evidence, low, high)
+    return Lead(group, round(counts[at]), float(masses[at]), floor, 0.0)
 
 
 def _either_outcome(evidence: Evidence, floor: float) -> list[Lead]:

@@ -176,3 +176,11 @@ def test_a_rounded_law(step):
 def test_bad_input(call, message):
     with pytest.raises(ValueError, match=message):
         call()
+
+
+@pytest.mark.parametrize("anytime", [False, True])
+def test_what_the_precision_hides_is_not_called_within(anytime):
+    values = np.random.default_rng(0).normal(1e9 + 3, 1, 5000).astype(np.float32)
+    assert (
+        us.identity_test(values, stats.norm(1e9, 1), anytime=anytime).distance().verdict(0.5) == "undecided"
+    )

@@ -10,7 +10,7 @@ from urnstat import _intervals as distance
 from urnstat import _statistics
 from urnstat._arguments import check_fraction
 from urnstat._data import Layout, Placement
-from urnstat._groups.evidence import from_placement
+from urnstat._groups.evidence import Evidence, from_placement
 from urnstat._groups.groups import ObservedStatistic
 from urnstat._hypothesis_tests import findings, judge
 from urnstat._hypothesis_tests.goodness_of_fit.anytime import OneSampleLook
@@ -66,8 +66,17 @@ def omnibus_share(layout: Layout) -> float:
     return 1.0 if layout.size <= 2 else 0.9
 
 
-def judge_placement(placed: Placement, *, statistic: str = "auto", epsilon: float | None = None) -> Result:
-    """`identity_test`, for counts that are already placed on their reference."""
+def judge_placement(
+    placed: Placement,
+    *,
+    statistic: str = "auto",
+    epsilon: float | None = None,
+    tail: Callable[[Evidence, ObservedStatistic], Bracket] | None = None,
+) -> Result:
+    """`identity_test`, for counts that are already placed on their reference.
+
+    `tail` stands in for the default test's p-value, where there is more to test than the cells.
+    """
     layout = placed.layout
     if epsilon is not None:
         epsilon = check_fraction("epsilon", epsilon, 0.05)
@@ -77,6 +86,8 @@ def judge_placement(placed: Placement, *, statistic: str = "auto", epsilon: floa
     if placed.impossible.total:
         value = _value_if_impossible(placed, statistic)
         bracket = Bracket(-math.inf, -math.inf, "an impossible outcome was seen")
+    elif tail is not None:
+        value, bracket = scored.statistic.value(scored.total), tail(evidence, scored)
     else:
         value = scored.statistic.value(scored.total)
         share = None if epsilon is None else omnibus_share(layout)

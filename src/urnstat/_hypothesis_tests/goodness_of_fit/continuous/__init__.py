@@ -4,14 +4,19 @@ from dataclasses import replace
 from functools import partial
 
 from urnstat._arguments import check_fraction
+from urnstat._blas import one_thread
 from urnstat._data.quantile_cells import BLUR, PitValues
+from urnstat._groups.evidence import Evidence
+from urnstat._groups.groups import ObservedStatistic
+from urnstat._hypothesis_tests.default import deep_parts, with_everyday_part
+from urnstat._hypothesis_tests.goodness_of_fit.continuous.notes import hidden_mass
 from urnstat._hypothesis_tests.goodness_of_fit.continuous.smooth import smooth_parts
 from urnstat._hypothesis_tests.goodness_of_fit.continuous.values import in_values
 from urnstat._hypothesis_tests.goodness_of_fit.one_sample import judge_placement
 from urnstat._intervals import intervals
 from urnstat._results import Result
-from urnstat._results.building import as_part, with_details, with_parts
-from urnstat._results.combining import Part, within
+from urnstat._results.building import with_details
+from urnstat._results.combining import Part, combine, within
 from urnstat._tails import Bracket
 
 __all__ = ["PLANNED_SHARE", "UNSEEN", "check_statistic", "continuous_test", "in_values"]
@@ -24,20 +29,29 @@ UNSEEN = 4 * BLUR
 """How far the true distance of a sample may be above its `gap`."""
 
 
-def continuous_test(levels: PitValues, *, statistic: str = "auto", epsilon: float | None = None) -> Result:
-    """`identity_test`, for the levels of a sample under a continuous reference."""
+def continuous_test(
+    pit_values: PitValues, *, statistic: str = "auto", epsilon: float | None = None
+) -> Result:
+    """`identity_test`, for the PIT values of a sample under a continuous reference."""
     check_statistic(statistic)
     if epsilon is not None:
         check_fraction("epsilon", epsilon, 0.05)
-    placed = levels.placed
-    kuiper = Bracket.at(intervals.log_kuiper_tail(levels.gap, levels.total), "Kuiper's test")
-    kuiper_share = PLANNED_SHARE if epsilon else _UNPLANNED_SHARE
-    result = judge_placement(placed)
-    others = [as_part(result, 1 - _SMOOTH_SHARE), *within(_SMOOTH_SHARE, smooth_parts(levels))]
-    result = with_parts(result, [Part(kuiper_share, kuiper), *within(1 - kuiper_share, others)])
-    distance = partial(_distance, levels.gap, levels.total)
+    placed = pit_values.placed
+    result = judge_placement(placed, tail=partial(_tail, pit_values, epsilon is not None))
+    distance = partial(_distance, pit_values)
     result = with_details(result, distance=distance, metric="interval", null_mean=None)
-    return in_values(replace(result, statistic=levels.gap), levels, placed)
+    return in_values(replace(result, statistic=pit_values.gap), pit_values, placed)
+
+
+def _tail(pit_values: PitValues, planned: bool, cells: Evidence, omnibus: ObservedStatistic) -> Bracket:
+    """A plan counts on Kuiper's share at every level, so then there is no everyday part."""
+    kuiper = Bracket.at(intervals.log_kuiper_tail(pit_values.gap, pit_values.total), "Kuiper's test")
+    kuiper_share = PLANNED_SHARE if planned else _UNPLANNED_SHARE
+    with one_thread():
+        on_cells = deep_parts(cells, omnibus) if cells.line.size > 1 else []
+        others = [*within(1 - _SMOOTH_SHARE, on_cells), *within(_SMOOTH_SHARE, smooth_parts(pit_values))]
+        parts = [Part(kuiper_share, kuiper), *within(1 - kuiper_share, others)]
+        return combine(parts).tail if planned else with_everyday_part(cells, omnibus, parts)
 
 
 def check_statistic(statistic: object) -> None:
@@ -48,6 +62,6 @@ def check_statistic(statistic: object) -> None:
         )
 
 
-def _distance(gap: float, samples: int, error: float) -> tuple[float, float]:
-    low, high = intervals.ends(gap, (samples,), error)
-    return low, high + UNSEEN
+def _distance(pit_values: PitValues, error: float) -> tuple[float, float]:
+    low, high = intervals.ends(pit_values.gap, (pit_values.total,), error)
+    return low, high + UNSEEN + hidden_mass(pit_values)

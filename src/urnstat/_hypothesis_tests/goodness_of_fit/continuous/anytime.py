@@ -7,6 +7,7 @@ from urnstat._data.quantile_cells import PitValues
 from urnstat._data.rounding import Rounding
 from urnstat._groups.bets import Balance
 from urnstat._hypothesis_tests.goodness_of_fit.continuous import UNSEEN, in_values
+from urnstat._hypothesis_tests.goodness_of_fit.continuous.notes import hidden_mass
 from urnstat._hypothesis_tests.goodness_of_fit.one_sample import judge_look
 from urnstat._intervals import confidence_sequences as bounds
 from urnstat._intervals.intervals import log_kuiper_tail
@@ -41,7 +42,7 @@ def continuous_look(pits: PitValues) -> Result:
     result = judge_look(placed)
     cells = as_part(result, _CELL_SHARES[pits.precision.rounding] / len(horizons))
     result = with_parts(result, [cells, Part(_KUIPER_SHARE, _kuiper_tail(pits.gap, pits.total))])
-    result = with_details(result, distance=partial(_distance, pits.gap, pits.total), metric="interval")
+    result = with_details(result, distance=partial(_distance, pits), metric="interval")
     return in_values(result, pits, placed)
 
 
@@ -51,6 +52,6 @@ def _kuiper_tail(gap: float, samples: int) -> Bracket:
     return Bracket.at(min(log_pvalue, 0.0), "Kuiper's test")
 
 
-def _distance(gap: float, samples: int, error: float) -> tuple[float, float]:
-    low, high = bounds.interval_ends(gap, Balance(samples, samples), (samples,), error)
-    return low, high + UNSEEN
+def _distance(pits: PitValues, error: float) -> tuple[float, float]:
+    low, high = bounds.interval_ends(pits.gap, Balance(pits.total, pits.total), (pits.total,), error)
+    return low, high + UNSEEN + hidden_mass(pits)

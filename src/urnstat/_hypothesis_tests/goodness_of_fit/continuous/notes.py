@@ -17,15 +17,21 @@ _OUTERMOST = 8
 _FORGIVE = "If that is meant, test with a tolerance."
 
 
+def hidden_mass(pits: PitValues) -> float:
+    """How much of the reference one value may stand for, if that is enough to matter."""
+    grain = float(pits.precision.grains.masses.max())
+    return grain if grain > _NOTABLE_GRAIN else 0.0
+
+
 def notes_on(pits: PitValues, pvalue: float) -> list[str]:
     """What the precision hides, and what other than the sampler may explain a failure."""
     notes: list[str] = []
     precision = pits.precision
-    if (grain := float(precision.grains.masses.max())) > _NOTABLE_GRAIN:
+    if grain := hidden_mass(pits):
         notes.append(
             f"Up to {100 * min(grain, 1):.3g}% of the reference lies within a few last digits of one "
             f"{precision.rounding.variate_type.__name__} value. This precision hides any difference as fine "
-            "as that, from the test and from the distance."
+            "as that, so the upper end of the distance includes it."
         )
     if pvalue > ALPHA:
         return notes

@@ -20,27 +20,27 @@ from urnstat._tails import Bracket
 _GROUPS = 64
 _KOLMOGOROV = 0.25
 _TRENDS = (
-    (0.3, lambda levels: levels),
+    (0.3, lambda u: u),
     (0.2, special.ndtri),
     (0.1, np.log),
-    (0.1, lambda levels: np.log1p(-levels)),
-    (0.05, lambda levels: special.ndtri(levels) ** 2),
+    (0.1, lambda u: np.log1p(-u)),
+    (0.05, lambda u: special.ndtri(u) ** 2),
 )
 """The share of each trend, and its score. They are best for a shift of a logistic or a normal law, a power of
 a uniform one, the rate of an exponential one, and the scale of a normal one."""
 
 
-def smooth_parts(levels: PitValues) -> list[Part | ScreenedPart]:
+def smooth_parts(pit_values: PitValues) -> list[Part | ScreenedPart]:
     # Massart's form of the Dvoretzky-Kiefer-Wolfowitz inequality.
-    log_pvalue = math.log(2) - 2 * levels.total * max(*levels.one_sided_gaps, 0.0) ** 2
+    log_pvalue = math.log(2) - 2 * pit_values.total * max(*pit_values.one_sided_gaps, 0.0) ** 2
     kolmogorov = Part(_KOLMOGOROV, Bracket.at(log_pvalue, "Kolmogorov's test"))
-    return [kolmogorov, ScreenedPart(1 - _KOLMOGOROV, partial(_best_trend, levels))]
+    return [kolmogorov, ScreenedPart(1 - _KOLMOGOROV, partial(_best_trend, pit_values))]
 
 
-def _best_trend(levels: PitValues, enough: float) -> Bracket | None:
-    evidence = from_placement(levels.placed)
+def _best_trend(pit_values: PitValues, enough: float) -> Bracket | None:
+    evidence = from_placement(pit_values.placed)
     masses, counts = evidence.line.even_groups(_GROUPS)
-    if len(masses) < 3 or levels.impossible.total:
+    if len(masses) < 3 or pit_values.impossible.total:
         return None
     middles = np.cumsum(masses) - masses / 2
     trends = [PartitionCheck(share, masses, counts, score(middles)) for share, score in _TRENDS]
