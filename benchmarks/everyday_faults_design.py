@@ -1,5 +1,6 @@
 """The faults that guided the design of the test at everyday levels. They are model-written."""
 
+import everyday_group_faults_design
 import numpy as np
 from everyday_cases import Reals, Table, mixed, sliced, with_density
 from scipy import stats
@@ -90,4 +91,5 @@ ROWS = {
     "Ordered outcomes, two samples": tables(ORDERED_FAULTS, 2, ordered=True),
     "Text labels, one sample": tables(LABEL_FAULTS, 1),
     "Text labels, two samples": tables(LABEL_FAULTS, 2),
+    **everyday_group_faults_design.ROWS,
 }

@@ -94,18 +94,18 @@ def test_the_parts_for_real_numbers(parts_of):
 
 def test_the_parts_for_a_table(parts_of):
     margins = stats.random_table([30, 45, 25, 60, 40], [100, 60, 30, 6, 4], seed=0)
-    module = "_hypothesis_tests.independence.default"
+    module = "_results.combining"
     assert_each_near_its_level(
-        [parts_of(module, lambda t=table: us.independence_test(t)) for table in margins.rvs(300)]
+        [parts_of(module, lambda t=table: us.independence_test(t))[:4] for table in margins.rvs(300)]
     )
 
 
 def test_the_parts_for_a_family(parts_of):
     rng = np.random.default_rng(0)
     samples = rng.multinomial(240, np.full(80, 1 / 80), 300)
-    assert_each_near_its_level(
-        [parts_of("_results.building", lambda s=s: us.family_test(list(s), "poisson")) for s in samples]
-    )
+    rows = [parts_of("_results.combining", lambda s=s: us.family_test(list(s), "poisson")) for s in samples]
+    # The parts between these are the few single values that were picked for looking furthest off.
+    assert_each_near_its_level([row[:3] + row[-1:] for row in rows])
 
 
 def test_the_checks_of_order_on_every_order():

@@ -126,9 +126,10 @@ LEVELS = [f"level {i}" for i in range(40)]
 def test_every_spelling_of_an_order_gives_the_same_answer(labels, start):
     table = np.array([[60, 20, 20 + 25 * (row >= 25)] for row in range(40)])
     rows, columns = (np.repeat(each.ravel(), table.ravel()) for each in np.indices(table.shape))
+    by_rank = us.independence_test(rows + 0.5, columns)
     for given in (pd.Series(labels[rows]), pd.Series(columns)), (pd.DataFrame(table, index=labels),):
         result = us.independence_test(*given)
-        assert result.log_pvalue == pytest.approx(us.independence_test(table).log_pvalue)
+        assert result.log_pvalue == pytest.approx(by_rank.log_pvalue)
         assert result.findings[0].description.endswith(f"in groups from {start} on")
 
 
@@ -162,7 +163,7 @@ def test_one_cell_gets_its_own_tail():
     table = np.full((10, 10), 100)
     table[3, 3] = 190
     tail = stats.hypergeom.sf(189, table.sum(), 1090, 1090)
-    assert us.independence_test(table).pvalue == pytest.approx(tail * 200 / 0.02, rel=0.01, abs=0)
+    assert tail * 200 < us.independence_test(table).pvalue <= 1.01 * tail * 200 / 0.02
 
 
 def test_two_faults_are_both_named_but_not_their_echoes():
@@ -211,4 +212,4 @@ def test_a_fault_within_a_run_that_changed_is_found_too():
 @pytest.mark.parametrize("turn", [np.asarray, np.transpose])
 def test_rare_columns_are_not_lost_in_a_full_one(turn):
     table = turn([[92, 4, 4], [100, 0, 0], [100, 0, 0]])
-    assert us.independence_test(table).pvalue < 0.02
+    assert us.independence_test(table).pvalue < 0.005

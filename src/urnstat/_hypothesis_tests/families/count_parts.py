@@ -1,7 +1,8 @@
 """The parts of the default test of a Poisson or binomial family."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,10 +10,20 @@ from scipy import special
 
 from urnstat._arrays import Floats, Ints
 from urnstat._groups.deviance import binomial_deviance
+from urnstat._hypothesis_tests.families.count_everyday import everyday_tail, everyday_weight
 from urnstat._hypothesis_tests.families.counts import CountSample
 from urnstat._report import words
 from urnstat._results import Finding
-from urnstat._results.combining import NOTHING_STANDS_OUT, Part, adjusted, combine, log_weights
+from urnstat._results.combining import (
+    NOTHING_STANDS_OUT,
+    Part,
+    adjusted,
+    combine,
+    combine_with_everyday,
+    log_weights,
+    within,
+)
+from urnstat._results.finding import LOG_LEVEL
 from urnstat._tails import Bracket, lower_tail, upper_tail
 from urnstat._tails.masses import log_total_mass
 from urnstat._tails.single import log_binomial_tail
@@ -32,16 +43,41 @@ _WELL_FILLED = 100
 _FAR = -30.0
 """Below this log p-value, a quick bound is as good as the exact tail."""
 _ROUNDING = 1e-6
+_FAIR_PART = 0.4
+"""A part is given as the reason for a rejection only if it has this part of the test's log p-value."""
+_LOOKED_AT = "Looked at the spread, the zeros, each value's count, the largest value and the whole histogram."
 
 
 def count_parts(sample: CountSample) -> list[Part]:
-    """A part that does not lean the way of its fault counts as p = 1."""
+    """The default test, as the one part that its deep parts and its everyday part make."""
+    parts = deep_parts(sample)
+    if (weight := everyday_weight(sample)) > 0:
+        whole = combine_with_everyday(parts, partial(everyday_tail, sample), weight)
+    else:
+        whole = combine(parts)
+    findings = partial(_findings, whole, parts)
+    return [replace(whole, findings=findings, notes=[_LOOKED_AT].copy)]
+
+
+def _findings(whole: Part, parts: list[Part]) -> Sequence[Finding]:
+    """If no part is significant alone, the clearest says why the test rejects, with the test's p-value."""
+    log_pvalue = whole.tail.log_high
+    if (found := whole.findings()) or log_pvalue > LOG_LEVEL:
+        return found
+    clearest = min(parts, key=lambda part: part.tail.log_high - math.log(part.weight))
+    if clearest.tail.log_high > _FAIR_PART * log_pvalue:
+        return []
+    return [replace(finding, log_pvalue=log_pvalue) for finding in clearest.findings()]
+
+
+def deep_parts(sample: CountSample) -> list[Part]:
+    """The parts that serve at any level. One that does not lean the way of its fault counts as p = 1."""
     is_wide = sample.dispersion > sample.null_dispersion
     return [
         _spread(sample, _WIDE, upper=True) if is_wide else Part(_WIDE, NOTHING_STANDS_OUT),
         Part(_NARROW, NOTHING_STANDS_OUT) if is_wide else _spread(sample, _NARROW, upper=False),
         _zeros(sample),
-        combine(list(_single_values(sample)), _VALUES),
+        *within(_VALUES, _single_values(sample)),
         _outlier(sample),
     ]
 

@@ -12,7 +12,8 @@ from urnstat._data.outcomes import Listed
 from urnstat._groups.groups import Group
 from urnstat._hypothesis_tests.findings import leads
 from urnstat._hypothesis_tests.independence.contrasts import Contrast
-from urnstat._hypothesis_tests.independence.default import PROMISING, default_test, worth_testing
+from urnstat._hypothesis_tests.independence.default import PROMISING, worth_testing
+from urnstat._hypothesis_tests.independence.leanings import clearest_leaning
 from urnstat._report import words
 from urnstat._results import Finding
 from urnstat._results.combining import log_weights
@@ -21,10 +22,11 @@ from urnstat._tails.single import log_hypergeometric_tail
 
 _GROUPS, _OUTCOMES = 0.8, 0.2
 """The weights of the two kinds of contrast."""
-_FAIR_PART = 0.25
-"""A group is named as a whole only if it has this part of the table's log p-value."""
+_FAIR_PART = 0.4
+"""A leaning is given as the reason for a rejection only if it has this part of the test's log p-value."""
 _MOST_FOR_ONE = 3
 """Findings for one contrast."""
+_MOST_NAMED = 3
 
 Span = tuple[int, int]
 """The first and last position of a run of rows or of columns."""
@@ -47,12 +49,47 @@ class _Subtable(NamedTuple):
 
 
 def blocks(table: Crosstab, floor: float) -> list[Block]:
+    """A table's findings. `floor` is the default test's log p-value, or minus infinity for a named one."""
+    if floor > LOG_LEVEL or min(table.groups.size, table.outcomes.size) < 2:
+        return []
+    return _of_contrasts(table, floor) or _of_leaning(table, floor)
+
+
+def _of_leaning(table: Crosstab, floor: float) -> list[Block]:
+    """What the test rejected for, with the test's own p-value. A change that is spread thin has nothing."""
+    leaning = clearest_leaning(table) if floor > -math.inf else None
+    if leaning is None or leaning.log_pvalue > _FAIR_PART * floor:
+        return []
+    (rows, where), (columns, what) = (
+        _set_words(table.groups, leaning.rows, "group"),
+        _set_words(table.outcomes, leaning.columns, "outcome"),
+    )
+    text = f"{what} in {where}"
+    if leaning.across_groups:
+        text = f"{'a rising' if leaning.rises else 'a falling'} trend across the groups, as in {text}"
+    elif leaning.along_outcomes:
+        text = f"a shift {'up' if leaning.rises else 'down'} in {where}, as in {what}"
+    seen = table.counts[np.isin(table.rows, leaning.rows) & np.isin(table.columns, leaning.columns)].sum()
+    expected = table.row_totals[leaning.rows].sum() * table.column_totals[leaning.columns].sum() / table.total
+    finding = Finding(text, int(seen), float(expected), floor, _cell(table, rows, columns))
+    return [Block(finding, rows, columns)]
+
+
+def _set_words(labels: Listed, positions: Ints, noun: str) -> tuple[Span | None, str]:
+    """The span of one label, a run of ordered ones or the rarest few, if they have one, and their name."""
+    span = int(positions[0]), int(positions[-1])
+    if span[1] - span[0] < len(positions) and (text := _place(labels, span, noun)):
+        return span, text
+    if len(positions) <= _MOST_NAMED:
+        return None, f"{noun}s " + " and ".join(words.label(labels.label(at)) for at in positions)
+    return None, f"the {len(positions):,} rarest {noun}s"
+
+
+def _of_contrasts(table: Crosstab, floor: float) -> list[Block]:
     """The findings of the strongest contrast, then of the strongest within either of its sides, and so on.
 
     No adjusted log p-value is put below `floor`, or below that of an earlier contrast.
     """
-    if floor > LOG_LEVEL or min(table.groups.size, table.outcomes.size) < 2:
-        return []
     for_groups, for_outcomes = log_weights([_GROUPS, _OUTCOMES]).tolist()
     # Two groups have one contrast, which says all that the outcomes' could.
     contrast, log_weight = _strongest(table), for_groups if table.groups.size > 2 else 0.0
@@ -83,8 +120,9 @@ def blocks(table: Crosstab, floor: float) -> list[Block]:
                     None if group.span is None else (int(columns[group.span[0]]), int(columns[group.span[1]]))
                 )
                 down, across = (span, run) if flipped else (run, span)
-                description, cell = _words(table, down, across, group.description, flipped=flipped)
-                found.append(Block(Finding(description, seen, expected, log_pvalue, cell), down, across))
+                text = _words(table, down, across, group.description, flipped=flipped)
+                finding = Finding(text, seen, expected, log_pvalue, _cell(table, down, across))
+                found.append(Block(finding, down, across))
         if len(found) >= MOST_FINDINGS:
             break
         waiting += _sides(_Subtable(contrast, rows, columns))
@@ -124,32 +162,27 @@ def _sides(part: _Subtable) -> Iterator[_Subtable]:
 
 
 def _outcomes_off(contrast: Contrast, log_weight: float, floor: float) -> list[tuple[Group, float]]:
-    """Sets of outcomes with their adjusted log p-values. If none stands out, the groups differ as a whole."""
+    """Sets of outcomes with their adjusted log p-values."""
     evidence = contrast.evidence
     found = [(lead.group, lead.log_pvalue - log_weight) for lead in leads(evidence, floor + log_weight)]
-    if found := [(group, max(log_pvalue, floor)) for group, log_pvalue in found if log_pvalue <= LOG_LEVEL]:
-        return found[:_MOST_FOR_ONE]
-    if contrast.table.groups.size > 2 and floor > _FAIR_PART * default_test(contrast.table).log_high:
-        return []
-    above = evidence.line.counts > evidence.expected(evidence.line.masses)
-    text = f"many small gaps (adding up the {np.count_nonzero(above):,} that are gains)"
-    return [(Group(text, above.__getitem__), floor)]
+    return [(group, max(own, floor)) for group, own in found if own <= LOG_LEVEL][:_MOST_FOR_ONE]
 
 
-def _words(
-    table: Crosstab, rows: Span | None, columns: Span | None, text: str, *, flipped: bool
-) -> tuple[str, tuple[Any, ...]]:
-    """A block's description, and its pair of labels if it is one cell. `text` is the two-sample test's."""
+def _words(table: Crosstab, rows: Span | None, columns: Span | None, text: str, *, flipped: bool) -> str:
+    """A block's description. `text` is the two-sample test's."""
     where = _place(table.groups, rows, "group")
     what = _place(table.outcomes, columns, "outcome")
     if flipped:
-        description = f"{what} in {where or f'the groups: {text}'}"
-    else:
-        numbers = table.outcomes.ordered and not isinstance(table.outcomes, Ranked)
-        description = f"{what if what and not numbers else text} in {where}"
+        return f"{what} in {where or f'the groups: {text}'}"
+    numbers = table.outcomes.ordered and not isinstance(table.outcomes, Ranked)
+    return f"{what if what and not numbers else text} in {where}"
+
+
+def _cell(table: Crosstab, rows: Span | None, columns: Span | None) -> tuple[Any, ...]:
+    """A block's pair of labels, if it is one cell."""
     if rows and columns and rows[0] == rows[1] and columns[0] == columns[1]:
-        return description, ((table.groups.label(rows[0]), table.outcomes.label(columns[0])),)
-    return description, ()
+        return ((table.groups.label(rows[0]), table.outcomes.label(columns[0])),)
+    return ()
 
 
 def _place(labels: Listed, span: Span | None, noun: str) -> str | None:

@@ -11,15 +11,16 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from urnstat._arrays import Bools, Floats, Ints
+from urnstat._blas import one_thread
 from urnstat._data import Aligned
 from urnstat._data.crosstab import Crosstab
 from urnstat._groups.evidence import Evidence, from_pair
 from urnstat._groups.groupings import grouping_checks
 from urnstat._groups.groups import GroupCheck, PartitionCheck, hits
-from urnstat._hypothesis_tests import judge
+from urnstat._hypothesis_tests.default import deep_parts, two_cell_test
 from urnstat._hypothesis_tests.homogeneity.two_sample import pair_scored
-from urnstat._hypothesis_tests.independence.screen import MANY_OUTCOMES, Screen, cell_strengths, deviances
-from urnstat._results.combining import log_weights
+from urnstat._hypothesis_tests.independence.screen import MANY_OUTCOMES, Screen, cell_strengths
+from urnstat._results.combining import combine, log_weights
 from urnstat._tails import Bracket
 
 _SINGLES, _CHANGES, _WINDOWS = 0.45, 0.35, 0.2
@@ -69,7 +70,11 @@ class Contrast:
 
     @cached_property
     def tail(self) -> Bracket:
-        return judge.tail(self.evidence, "auto", pair_scored(self.evidence, "auto"))
+        """By the two-sample test's deep parts. The table has an everyday part of its own."""
+        if self.evidence.line.size == 2:
+            return two_cell_test(self.evidence)
+        with one_thread():
+            return combine(deep_parts(self.evidence, pair_scored(self.evidence, "auto"))).tail
 
     @cached_property
     def closer_guess(self) -> float:
@@ -149,7 +154,9 @@ def _searched_run(table: Crosstab, screen: Screen) -> Contrast:
     def best(lows: Ints, highs: Ints) -> Contrast:
         lows, highs = cuts[lows], cuts[highs]
         near = (_log_weights(size, highs) + screen.strengths(lows, highs)).argsort()[-_RECHECKED:]
-        return _best_run(table, lows[near], highs[near], screen.strengths(lows[near], highs[near], deviances))
+        return _best_run(
+            table, lows[near], highs[near], screen.strengths(lows[near], highs[near], closely=True)
+        )
 
     run = best(*_runs(last))
     if run.high == size:

@@ -1,4 +1,4 @@
-"""The default test of independence: the whole table, contrasts and cells, joined by weighted Bonferroni."""
+"""The default test of independence: the whole table, contrasts and cells, beside the everyday part."""
 
 import math
 from functools import partial
@@ -7,9 +7,10 @@ from scipy.special import kl_div
 
 from urnstat._data.crosstab import Crosstab
 from urnstat._hypothesis_tests.independence.contrasts import Contrast, likeliest
+from urnstat._hypothesis_tests.independence.everyday import everyday_tail, everyday_weight, sides_of
 from urnstat._hypothesis_tests.independence.screen import MANY_OUTCOMES
 from urnstat._hypothesis_tests.independence.whole_table import is_small, whole_table_parts
-from urnstat._results.combining import Part, ScreenedPart, adjusted, combine, within
+from urnstat._results.combining import Part, ScreenedPart, adjusted, combine, combine_with_everyday, within
 from urnstat._tails import Bracket
 from urnstat._tails.single import log_hypergeometric_tail
 
@@ -19,6 +20,8 @@ _FEW_GROUPS, _GUESSED_CELLS = 24, 10**6
 """With many outcomes, each of so few groups gets a closer look, if the table has no more cells than this."""
 _CLEARLY = 3.0
 """Once a contrast leads, another must promise a log p-value that is less by this much."""
+_DOUBT = 2.0
+"""A contrast's log p-value may be below its guess by about this much."""
 _MOST_TESTED = 2
 PROMISING = math.log(0.2)
 """A part whose adjusted log p-value seems to be above this is passed over."""
@@ -26,6 +29,14 @@ PROMISING = math.log(0.2)
 
 def default_test(table: Crosstab) -> Bracket:
     """For a table with three groups or more, and two outcomes or more."""
+    parts, sides = deep_parts(table), sides_of(table)
+    if weight := everyday_weight(*sides):
+        return combine_with_everyday(parts, partial(everyday_tail, table, *sides), weight).tail
+    return combine(parts).tail
+
+
+def deep_parts(table: Crosstab) -> list[Part | ScreenedPart]:
+    """The parts that serve at any level."""
     parts: list[Part | ScreenedPart] = []
     if table.outcomes.size == 2 and not is_small(table):
         # The one contrast of the outcomes is then a test of the whole table.
@@ -38,7 +49,7 @@ def default_test(table: Crosstab) -> Bracket:
         ScreenedPart(_GROUPS, partial(_best_contrast, table, "groups", _GROUPS)),
         ScreenedPart(outcomes_weight, partial(_best_contrast, table.transposed, "outcomes", outcomes_weight)),
     ]
-    return combine([*parts, *sorted(contrasts, key=lambda part: -part.weight)]).tail
+    return [*parts, *sorted(contrasts, key=lambda part: -part.weight)]
 
 
 def _best_contrast(table: Crosstab, name: str, weight: float, enough: float) -> Bracket | None:
@@ -46,7 +57,7 @@ def _best_contrast(table: Crosstab, name: str, weight: float, enough: float) -> 
     best = None
     to_beat = min(enough, PROMISING + math.log(weight))
     for contrast in worth_testing(table):
-        if contrast.closer_guess < to_beat:
+        if contrast.closer_guess - _DOUBT < to_beat:
             tail = adjusted(contrast.tail, contrast.weight, f"contrast of {name}")
             best = tail if best is None or tail.log_high < best.log_high else best
             to_beat = min(to_beat, best.log_high - _CLEARLY)

@@ -13,7 +13,7 @@ from urnstat._groups.deviance import two_by_two_deviance
 
 MANY_OUTCOMES = 128
 """Past this, the two-sample test has checks that see far more than the screen does."""
-_MOST_ENTRIES = 2**19
+_FEW_ENTRIES, _MOST_ENTRIES = 2**12, 2**19
 _MODULUS = 8
 _COARSE_BINS = 32
 _LOOKING = 6
@@ -45,8 +45,10 @@ class Screen:
         self._cuts, later = cuts, cuts.searchsorted(np.arange(table.groups.size), side="right")
         self._totals = [table.binned(later, each).cumsum(axis=0) for each in _binnings(table, bins)]
 
-    def strengths(self, lows: Ints, highs: Ints, squares: Squares = skewed_squares) -> Floats:
-        """About minus the log p-value of each run's two-sample test."""
+    def strengths(self, lows: Ints, highs: Ints, *, closely: bool = False) -> Floats:
+        """About minus the log p-value of each run's two-sample test. A few are always looked at `closely`."""
+        closely = closely or len(lows) * self._totals[0].shape[1] <= _FEW_ENTRIES
+        squares = deviances if closely else skewed_squares
         lows, highs = self._cuts.searchsorted(lows), self._cuts.searchsorted(highs)
         found = (_strengths(each[highs] - each[lows], each[-1], squares) for each in self._totals)
         return reduce(np.maximum, found)
@@ -83,8 +85,11 @@ def _strengths(counts: Floats, totals: Floats, squares: Squares) -> Floats:
     together = excess - freedom * np.log1p(excess / freedom) + 2
     cells = squares(gaps, shares, fractions, whole).max(axis=1) - 2 * math.log(2 * width)
     cuts = squares(gaps.cumsum(axis=1), shares, before, whole).max(axis=1)
+    # Rare outcomes that move together show only once they are pooled, so cut in the order of the totals too.
+    order = totals.argsort(kind="stable")
+    rarest = squares(gaps[:, order].cumsum(axis=1), shares, fractions[order].cumsum(), whole).max(axis=1)
     shifts = (gaps @ (before - fractions / 2)) ** 2 / (spreads[:, 0] * (whole / 12) + 0.25)
-    return np.maximum(np.maximum(together, cells), np.maximum(cuts, shifts) - _LOOKING) / 2
+    return np.maximum(np.maximum(together, cells), reduce(np.maximum, (cuts, rarest, shifts)) - _LOOKING) / 2
 
 
 def cell_strengths(table: Crosstab) -> Floats:
