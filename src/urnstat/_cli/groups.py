@@ -29,6 +29,7 @@ _WITH_FAMILY = {
     "alpha",
     "as_json",
     "plot",
+    "html",
 }
 """The other options of `urnstat test` that a family takes, besides those of the layout."""
 

@@ -1,5 +1,6 @@
 """What the commands that test share: their options, and the step from a result to an exit status."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -7,6 +8,7 @@ import click
 from urnstat._cli import options, values
 from urnstat._cli.output import FAILED, NOTHING_FOUND, REJECTED, explain, report, say
 from urnstat._report.terminal import progress
+from urnstat._report.words import printable
 
 if TYPE_CHECKING:
     from urnstat._drift import TableResult
@@ -19,6 +21,26 @@ def _ratio(text: str) -> float:
     return ratio
 
 
+def _page(text: str) -> Path:
+    """Fails before the work, not after it. The ending keeps a slip from overwriting a file of data."""
+    path = Path(text)
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise ValueError(f"{text!r} must end in .html.")
+    if not path.parent.is_dir():
+        raise ValueError(f"there is no folder {str(path.parent)!r}.")
+    return path
+
+
+def _files_read() -> str:
+    """Their names, without the folders, since a page is sent to others."""
+    context = click.get_current_context()
+    paths = [
+        context.params[each.name or ""] for each in context.command.params if isinstance(each, click.Argument)
+    ]
+    names = ["standard input" if path == "-" else printable(Path(path).name) for path in paths]
+    return f"First: {names[0]}. Second: {names[1]}." if len(names) == 2 else f"Data: {names[0]}."
+
+
 level_options = options.stacked(
     click.option(
         "--alpha",
@@ -29,6 +51,9 @@ level_options = options.stacked(
     ),
     click.option(
         "--tolerance", type=options.DISTANCE, help="Reject only if the distance is proven to be beyond this."
+    ),
+    click.option(
+        "--html", type=options.Parsed("page", _page), help="Save the report and its pictures as one page."
     ),
 )
 judging_options = options.stacked(
@@ -66,6 +91,7 @@ def judge(
     max_ratio: float | None = None,
     as_json: bool,
     plot: str | None,
+    html: Path | None,
     alone: bool = False,
 ) -> int:
     """Prints a result or a table of them with the decision, and gives the exit status."""
@@ -73,6 +99,9 @@ def judge(
 
     with progress("Bounding the difference"):
         decision = decide(result, alpha, tolerance, max_ratio, alone=alone)
+    if html:
+        with progress("Writing the page"):
+            html.write_text(decision.to_html(_files_read()), encoding="ascii")
     report(decision, as_json=as_json, plot=plot)
     for name, failure in decision.errors.items():
         say(f"could not compare the column {name!r}: {explain(failure)}")

@@ -2,18 +2,21 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from urnstat._drift import report
 from urnstat._drift.entries import Entry, Together
+from urnstat._drift.page import table_page
 from urnstat._drift.ranges import RangeName
 from urnstat._drift.result import TableResult
 from urnstat._report import words
+from urnstat._report.page import ALARM, CLEAR, OPEN
 from urnstat._report.strict_json import for_json
 from urnstat._results import Report, Result
 from urnstat._results.building import at_share
 from urnstat._results.combining import divide
+from urnstat._results.page import result_page
 from urnstat._tails.bracket import from_log
 
 if TYPE_CHECKING:
@@ -61,6 +64,17 @@ class Decision:
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         return self.result.plot(ax, alpha=self.error)
+
+    def to_html(self, subject: str) -> str:
+        """The result's page, under the same verdict as is printed."""
+        if isinstance(self.result, TableResult):
+            alarms = self.flagged if self.claims else None
+            page = table_page(self.result, self.error, self.tolerance, alarms, command=True)
+        else:
+            page = result_page(Report(self.result, self.error))
+        tone = ALARM if self.rejected else OPEN if self.undecided or self.errors else CLEAR
+        headline, lines = str(self).partition("\n")[0], [*self.last_lines, *page.lines]
+        return replace(page, headline=headline, tone=tone, lines=lines, subject=subject).document()
 
     def __str__(self) -> str:
         result = self.result

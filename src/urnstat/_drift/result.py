@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 from urnstat._arguments import check_fraction, error_of
 from urnstat._drift import report
 from urnstat._drift.entries import TableData, Together
+from urnstat._drift.page import table_page
 from urnstat._errors import InputError, option
 from urnstat._report import words
 from urnstat._results import ALPHA, Interval, Result, Verdict
@@ -124,6 +125,13 @@ class TableResult(TableData, Mapping[Any, Result]):
             title += f"\nLost from the second table: {report.names_of(self.lost)}."
         marks = report.marks(self, alpha)
         return plot_table(names, lows, highs, logs, marks, alpha=alpha, title=title, ax=ax)
+
+    def to_html(self, alpha: float = ALPHA, *, tolerance: float | None = None) -> str:
+        """The summary, with a picture of each that differs, as one page. Notebooks show the same."""
+        return table_page(self, check_fraction("alpha", alpha, ALPHA), tolerance).document()
+
+    def _repr_html_(self) -> str:
+        return table_page(self, ALPHA, None).fragment()
 
     def __getitem__(self, name: Any) -> Result:
         return self._own[name].result

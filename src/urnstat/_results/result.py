@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 from urnstat._arguments import check_fraction, error_of
 from urnstat._report import words
 from urnstat._results.finding import Finding
+from urnstat._results.page import result_page
 from urnstat._results.report import Report
 from urnstat._results.result_data import ALPHA, ResultData
 from urnstat._results.verdict import Interval
@@ -63,6 +64,13 @@ class Result(ResultData):
         """A few sentences, whose headline, interval and findings all err with chance at most `alpha`."""
         report = Report(self, check_fraction("alpha", alpha, ALPHA))
         return "\n".join([report.headline(), *report.body()])
+
+    def to_html(self, alpha: float = ALPHA) -> str:
+        """The summary and its picture, as one page that needs nothing else. Notebooks show the same."""
+        return result_page(Report(self, check_fraction("alpha", alpha, ALPHA))).document()
+
+    def _repr_html_(self) -> str:
+        return result_page(Report(self)).fragment()
 
     def __str__(self) -> str:
         return self.summary()

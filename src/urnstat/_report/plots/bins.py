@@ -52,6 +52,8 @@ class Bins:
     """What a reader must know of the axis."""
     logarithmic: bool = False
     """Whether the heights span several powers of ten."""
+    named: bool = False
+    """Whether each outcome has a bar with its name."""
 
 
 def choose_bins(line: CountLine, *, by_data: bool = False) -> tuple[CountLine, Bins]:
@@ -116,7 +118,7 @@ def _by_position(line: CountLine, *, named: bool) -> Bins:
     ticks = dict(zip((places + 0.5).tolist(), names, strict=True))
     x = np.arange(len(cuts), dtype=float)
     per = "per outcome" if size > MOST_BARS else ""
-    return Bins(cuts, x, ticks, np.diff(cuts).astype(float), per, note, long_tailed)
+    return Bins(cuts, x, ticks, np.diff(cuts).astype(float), per, note, long_tailed, named)
 
 
 def _name(line: CountLine, position: int) -> str:

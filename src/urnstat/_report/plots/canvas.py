@@ -151,9 +151,9 @@ def shorten(text: str, width: int) -> str:
     return text if len(text) <= width else f"{text[: width - 7]}...{text[-4:]}"
 
 
-def tick(label: object) -> str:
+def tick(label: object, width: int = 26) -> str:
     """An outcome beside an axis, where text needs no quotes."""
-    return shorten(words.printable(label) if isinstance(label, str) else words.label(label), 26)
+    return shorten(words.printable(label) if isinstance(label, str) else words.label(label), width)
 
 
 def save_plot(draw: Callable[["Axes"], object], path: Path | str) -> None:

@@ -22,6 +22,7 @@ from urnstat._report.plots.canvas import (
 )
 from urnstat._report.plots.findings import Mark, badge, draw_findings, rows_for
 from urnstat._report.plots.line import CountLine, running_total, subdivide
+from urnstat._report.plots.sketches import Histogram, Pairs, Sketch, histogram, pairs
 from urnstat._tails.single import log_binomial_tail
 
 if TYPE_CHECKING:
@@ -80,8 +81,11 @@ def plot_line(
     logarithmic: bool = False,
 ) -> "Axes":
     """Counts are multiplied by `scale`. With no `tails` there are no residuals."""
-    ax = open_axes(ax)
     line, bins = choose_bins(line)
+    if isinstance(ax, Sketch):
+        ax.chart, ax.caption = _sketched(line, bins, marks, names, scale, logarithmic), title.strip()
+        return ax
+    ax = open_axes(ax)
     seen, expected = line.between(bins.cuts)
     heights, expected_heights = scale * seen / bins.widths, scale * expected / bins.widths
     handles = [draw_bars(ax, bins, heights, color=DATA, label=names.seen)]
@@ -123,6 +127,22 @@ def plot_line(
     clear = min(0.04 + _LANE * max(int(lanes.any(axis=1).sum()), 1), 0.5)
     set_heights(ax, visible, f"{names.y} {bins.per}", clear, logarithmic=logarithmic or bins.logarithmic)
     return finish(ax, title, handles)
+
+
+def _sketched(
+    line: CountLine, bins: Bins, marks: Sequence[Mark], names: Names, scale: float, logarithmic: bool
+) -> Pairs | Histogram:
+    """Categories get a row each, where their names have room. Numbers and dates get a histogram."""
+    legend = names.expected, names.seen
+    if not logarithmic and (line.order is not None or bins.named):
+        singles = [mark.span[0] for mark in marks if mark.span and mark.span[0] == mark.span[1]]
+        return pairs(line, legend, singles, shares=names.y.startswith("%"))
+    seen, expected = (scale * amounts / bins.widths for amounts in line.between(bins.cuts))
+    marked = [_bars_of(mark, line, bins) for mark in marks]
+    note = f"Across: {x_name(names.x, bins)}. Up: {f'{names.y} {bins.per}'.strip()}."
+    return histogram(
+        bins, (expected, seen), legend, marked, note, logarithmic=logarithmic or bins.logarithmic
+    )
 
 
 def x_name(name: str, bins: Bins) -> str:

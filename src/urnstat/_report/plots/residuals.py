@@ -13,6 +13,7 @@ from urnstat._report import words
 from urnstat._report.plots.canvas import MARKS, VERBATIM, finish, label_x, open_axes, split, tick
 from urnstat._report.plots.findings import Mark, badge, draw_findings, rows_for
 from urnstat._report.plots.panels import chance_limit, residual_ticks, residuals
+from urnstat._report.plots.sketches import Grid, Sketch
 from urnstat._tails.single import log_hypergeometric_tail
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ _FILLED = 10
 _MOST_TICKS = 16
 _MOST_WRITTEN = 10
 """Up to this many rows and columns, each cell shows its counts."""
+_PAGE_ROWS, _PAGE_COLUMNS = 31, 7
 
 Extent = tuple[int, int] | None
 
@@ -37,6 +39,9 @@ def plot_residuals(
     ax: "Axes | None",
 ) -> "Axes":
     """Each mark has a block: the first and last of its rows, and of its columns."""
+    if isinstance(ax, Sketch):
+        ax.chart = _sketched(table)
+        return ax
     ax = open_axes(ax)
     most_rows = _most_bins(table.groups, table.outcomes, table.total)
     most_columns = _most_bins(table.outcomes, table.groups, table.total)
@@ -63,6 +68,39 @@ def plot_residuals(
     return finish(ax, title)
 
 
+def _sketched(table: Crosstab) -> Grid:
+    """Numbers and dates are pooled to fit a page. Of many categories, those that differ most are shown."""
+    sides = (table.groups, table.row_totals, _PAGE_ROWS), (table.outcomes, table.column_totals, _PAGE_COLUMNS)
+    bins = [
+        _bins(labels, totals, [], _MOST_BINS if isinstance(labels.label(0), str) else most)
+        for labels, totals, most in sides
+    ]
+    counts = table.binned(*bins)
+    scores = _scores(counts)[1]
+    shown, names = [], []
+    for (labels, _, most), own, axis in zip(sides, bins, (1, 0), strict=True):
+        shown.append(np.sort(np.argsort(-np.abs(scores).max(axis=axis), kind="stable")[: most + 1]))
+        ends = zip(np.searchsorted(own, shown[-1]), np.searchsorted(own, shown[-1], "right") - 1, strict=True)
+        names.append(
+            [" to ".join(tick(labels.label(at)) for at in sorted({*map(int, pair)})) for pair in ends]
+        )
+    shares, limit = counts / counts.sum(axis=1, keepdims=True), chance_limit(counts.size)
+    tones = np.select([scores > limit, scores < -limit], ["more", "fewer"], "")
+    cells = [[(words.percentage(shares[i, j]), str(tones[i, j])) for j in shown[1]] for i in shown[0]]
+    note = "Each row is a group, with the share of each outcome in it. Arrows mark shares beyond chance."
+    if len(cells) * len(cells[0]) < counts.size:
+        note += " Only the rows and columns that differ most are shown."
+    return Grid(names[1], list(zip(names[0], cells, strict=True)), note)
+
+
+def _scores(counts: Floats) -> tuple[Floats, Floats]:
+    """Each cell's expected count, and its residual."""
+    down, across, total = counts.sum(axis=1, keepdims=True), counts.sum(axis=0, keepdims=True), counts.sum()
+    expected = down * across / total
+    tails = log_hypergeometric_tail(counts, down, across, total, upper=counts > expected, terms=16)
+    return expected, residuals(counts - expected, tails)
+
+
 def _most_bins(labels: Listed, across: Listed, samples: int) -> int:
     """Neighbouring numbers are pooled until the cells are full enough to show anything."""
     if not labels.ordered:
@@ -79,10 +117,7 @@ def _draw_cells(ax: "Axes", counts: Floats) -> None:
     """Cells that chance explains stay pale. Beyond, the scale is logarithmic, so none washes out the rest."""
     from matplotlib.colors import SymLogNorm
 
-    down, across, total = counts.sum(axis=1, keepdims=True), counts.sum(axis=0, keepdims=True), counts.sum()
-    expected = down * across / total
-    tails = log_hypergeometric_tail(counts, down, across, total, upper=counts > expected, terms=16)
-    scores, limit = residuals(counts - expected, tails), chance_limit(counts.size)
+    (expected, scores), limit = _scores(counts), chance_limit(counts.size)
     top = max(float(np.abs(scores).max()), 3 * limit)
     norm = SymLogNorm(limit, 0.2 * np.log10(top / limit), vmin=-top, vmax=top)
     image = ax.imshow(scores, cmap="RdBu_r", norm=norm, aspect="auto", interpolation="nearest")
@@ -94,7 +129,7 @@ def _draw_cells(ax: "Axes", counts: Floats) -> None:
     if max(counts.shape) <= _MOST_WRITTEN:
         for (i, j), count in np.ndenumerate(counts):
             colour = "white" if abs(norm(scores[i, j]) - 0.5) > 0.3 else "black"
-            text = f"{words.amount(float(count))}\n({words.amount(expected[i, j])})"
+            text = f"{words.amount(float(count))}\n({words.amount(expected.item(i, j))})"
             ax.text(j, i, text, ha="center", va="center", color=colour, fontsize="x-small")
 
 

@@ -1,0 +1,28 @@
+"""One result as a page, or as a section of one."""
+
+from typing import TYPE_CHECKING, Any
+
+from urnstat._report.page import ALARM, CLEAR, Page, Section
+from urnstat._results.report import Report
+
+if TYPE_CHECKING:
+    from urnstat._report.plots.sketches import Sketch
+
+
+def sketch_of(report: Report) -> "Sketch":
+    """The test's own picture, without the title that the page has already said."""
+    from urnstat._report.plots.sketches import Sketch
+
+    said = report.annotations()._replace(title="")
+    sketch: Any = Sketch(said.marks)
+    report.result._details.plot(said, sketch)
+    return sketch
+
+
+def result_page(report: Report) -> Page:
+    """It says all that the summary says."""
+    findings = list(map(str, report.findings()))
+    lines = [line for line in report.body() if line.strip() not in ("What differs:", *findings)]
+    title = "What differs" if findings else "The data"
+    section = Section(title, [], sketch_of(report), findings, [])
+    return Page(report.headline(), ALARM if report.rejected else CLEAR, [section], lines)
