@@ -1,5 +1,6 @@
 """Pages of HTML, from results and from the command."""
 
+import base64
 import html
 import json
 import os
@@ -15,6 +16,8 @@ import pytest
 from scipy import stats
 
 import urnstat as us
+from urnstat._report.plots.canvas import open_axes
+from urnstat._results.building import with_details
 
 MARKUP = '<img src=x>"</svg>&amp;{{7*7}} $x$ é'
 TAGS = "html|head|meta|title|body|div|style|header|h[12]|p|a|b|br|span|section|ol|li|figure|figcaption"
@@ -115,6 +118,14 @@ def test_a_single_result_says_all_that_its_summary_does(name):
         parsed = checked(page)
         assert parsed.tags.count("figure") == 1
         assert all(line.strip().rstrip(":") in parsed.text for line in str(result).splitlines())
+
+
+def test_a_picture_with_no_chart_is_left_to_matplotlib_or_left_out(monkeypatch):
+    pytest.importorskip("matplotlib")
+    result = with_details(us.uniformity_test({1: 50, 2: 5}, [1, 2]), plot=lambda said, ax: open_axes(ax))
+    assert b"<svg" in base64.b64decode(re.search('base64,(.*?)"', result.to_html())[1])
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    assert "Strong evidence" in checked(result._repr_html_()).text
 
 
 def test_bars_are_as_long_as_the_shares():

@@ -1,6 +1,7 @@
 """One result as a page, or as a section of one."""
 
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import TYPE_CHECKING
 
 from urnstat._report.page import ALARM, CLEAR, Page, Section
 from urnstat._results.report import Report
@@ -14,9 +15,7 @@ def sketch_of(report: Report) -> "Sketch":
     from urnstat._report.plots.sketches import Sketch
 
     said = report.annotations()._replace(title="")
-    sketch: Any = Sketch(said.marks)
-    report.result._details.plot(said, sketch)
-    return sketch
+    return Sketch(said.marks).draw(partial(report.result._details.plot, said))
 
 
 def result_page(report: Report) -> Page:

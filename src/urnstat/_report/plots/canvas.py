@@ -1,5 +1,6 @@
 """Figures, panels, colours and safe text, which every picture shares."""
 
+import io
 import math
 import textwrap
 import warnings
@@ -37,8 +38,18 @@ def require_matplotlib() -> None:
         raise ImportError("Pictures need the plot extra, which is Matplotlib: pip install matplotlib")
 
 
+class Sketchpad:
+    """What a page passes in place of axes."""
+
+
+class NeedsAxes(Exception):
+    """Only Matplotlib can draw this picture."""
+
+
 def open_axes(ax: "Axes | None") -> "Axes":
     """The caller's axes, or those of a new figure."""
+    if isinstance(ax, Sketchpad):
+        raise NeedsAxes
     require_matplotlib()
     if ax is None:
         from matplotlib import pyplot
@@ -154,6 +165,16 @@ def shorten(text: str, width: int) -> str:
 def tick(label: object, width: int = 26) -> str:
     """An outcome beside an axis, where text needs no quotes."""
     return shorten(words.printable(label) if isinstance(label, str) else words.label(label), width)
+
+
+def as_svg(draw: Callable[["Axes"], object]) -> bytes:
+    """A small picture for a page. Its letters are outlines, so it needs no font."""
+    from matplotlib.figure import Figure
+
+    figure, svg = Figure(**_FIGURE | {"figsize": (5.5, 4)}), io.BytesIO()
+    draw(figure.add_subplot())
+    figure.savefig(svg, format="svg", metadata={"Date": None})
+    return svg.getvalue()
 
 
 def save_plot(draw: Callable[["Axes"], object], path: Path | str) -> None:

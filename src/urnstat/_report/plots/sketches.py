@@ -1,8 +1,10 @@
 """Pictures as plain numbers and text, which a page lays out. They need no Matplotlib."""
 
-from collections.abc import Sequence
+import base64
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar, NamedTuple
+from importlib.util import find_spec
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -10,7 +12,7 @@ from urnstat._arrays import Floats
 from urnstat._labels.integers import Array
 from urnstat._report import words
 from urnstat._report.plots.bins import Bins
-from urnstat._report.plots.canvas import tick
+from urnstat._report.plots.canvas import NeedsAxes, Sketchpad, as_svg, tick
 from urnstat._report.plots.findings import Mark
 from urnstat._report.plots.line import CountLine
 
@@ -66,12 +68,23 @@ class Grid:
 
 
 @dataclass
-class Sketch:
+class Sketch(Sketchpad):
     """Passed in place of Matplotlib's axes, it receives the picture, and its title as a caption."""
 
     marks: Sequence[Mark]
     chart: Pairs | Histogram | Grid | None = None
     caption: str = ""
+    image: str = ""
+    """In place of a chart, Matplotlib's picture as SVG in base 64."""
+
+    def draw(self, plot: Callable[[Any], object]) -> "Sketch":
+        """A picture that has no chart is left to Matplotlib, or left out if that is not installed."""
+        try:
+            plot(self)
+        except NeedsAxes:
+            if find_spec("matplotlib"):
+                self.image = base64.b64encode(as_svg(plot)).decode()
+        return self
 
 
 def pairs(line: CountLine, legend: tuple[str, str], marked: Sequence[int], *, shares: bool) -> Pairs:
