@@ -171,7 +171,8 @@ def as_svg(draw: Callable[["Axes"], object]) -> bytes:
     """A small picture for a page. Its letters are outlines, so it needs no font."""
     from matplotlib.figure import Figure
 
-    figure, svg = Figure(**_FIGURE | {"figsize": (5.5, 4)}), io.BytesIO()
+    figure, svg = Figure(**_FIGURE), io.BytesIO()
+    figure.set_size_inches(5.5, 4)
     draw(figure.add_subplot())
     figure.savefig(svg, format="svg", metadata={"Date": None})
     return svg.getvalue()
