@@ -8,6 +8,7 @@ from urnstat._assertions.drawing import Sampler, Stream, check_sampler
 from urnstat._assertions.goal import BATCH_SIZE, MAX_SAMPLES, Goal
 from urnstat._assertions.looks import Claim, Snapshot, run
 from urnstat._assertions.planners import schedule_for_counts, schedule_for_reals
+from urnstat._assertions.rows import assert_rows
 from urnstat._assertions.tallies import CountTally, PitTally
 from urnstat._data import Counts, Distribution, Placement, place
 from urnstat._data.laws.continuous import Continuous
@@ -15,6 +16,7 @@ from urnstat._data.laws.from_scipy import is_scipy
 from urnstat._data.quantile_cells import PitValues
 from urnstat._hypothesis_tests.goodness_of_fit.continuous import continuous_test
 from urnstat._hypothesis_tests.goodness_of_fit.one_sample import judge_placement
+from urnstat._hypothesis_tests.rows import row_law
 from urnstat._planning.arguments import check_error
 from urnstat._planning.empirical_distances import Kuiper
 from urnstat._report import words
@@ -44,6 +46,7 @@ def assert_distribution(
     most `delta`. Given `epsilon`, one at least that far away passes with probability at most `delta`; drawing
     stops as soon as the answer is known, and a plan past `max_samples` is refused before it starts. Given
     `samples` instead, at most that many are drawn and no miss rate is promised.
+    A law of vectors or of subsets takes only `samples`.
 
     With a tolerance, an impossible outcome counts only by its mass, and the result's p-value, which is for
     exact equality, may be tiny. A NaN always fails, unless the reference has the outcome None.
@@ -67,6 +70,8 @@ def assert_distribution(
         max_samples=max_samples,
         batch_size=batch_size,
     ).checked()
+    if of_rows := row_law(reference):
+        return assert_rows(sampler, of_rows, goal)
     law = as_reference(reference)
     fault = f"is more than {goal.tolerance} from" if goal.tolerance else "does not follow"
     setting = f"Reference: {_reference_words(reference, law)}; {goal}."

@@ -83,12 +83,15 @@ class Stream(Generic[Total]):
 
     def draw_to(self, samples: int) -> Total:
         """The tally of all draws, once there are `samples` of them."""
+        self._draw_up_to(samples)
+        return self._tally.total()
+
+    def _draw_up_to(self, samples: int) -> None:
         wanted = samples - self.drawn
         enough = min(max(wanted // _SMALL_BATCH, 2), _ENOUGH_BATCHES, wanted)
         batches = max(-(-wanted // self._batch_size), enough)
         for index in range(batches):  # These sizes differ by at most 1, and total `wanted`.
             self._draw((wanted + index) // batches)
-        return self._tally.total()
 
     def order(self) -> Ordered | None:
         """The first draws in order, unless the sampler gives only counts."""
@@ -107,7 +110,9 @@ class Stream(Generic[Total]):
 
     def _draw(self, size: int) -> None:
         wanted = f"sampler({size}) must return {size:,} samples, as an array or a list"
-        drawn = _call(self._sampler, size, wanted)
+        self._take(_call(self._sampler, size, wanted), size, wanted)
+
+    def _take(self, drawn: Any, size: int, wanted: str) -> None:
         shape = tuple(getattr(drawn, "shape", ()))
         rows = None
         if shape[:1] == (size,) and math.prod(shape) > size:
@@ -120,6 +125,9 @@ class Stream(Generic[Total]):
         if returned != size:
             shown = f"{returned:,} (shape {shape})" if shape else f"{returned:,}"
             raise ValueError(f"{wanted}, but it returned {shown}.")
+        self._note(drawn, rows, size)
+
+    def _note(self, drawn: Any, rows: Array | None, size: int) -> None:
         self._ordered = self._ordered and self._entries < _MOST_ORDERED
         if self._ordered or self.drawn < MOST_CARRIED:
             self._keep(in_order(drawn) if rows is None else rows, size)

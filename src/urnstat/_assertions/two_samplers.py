@@ -11,6 +11,7 @@ from urnstat._assertions.drawing import Sampler, Stream, check_sampler
 from urnstat._assertions.goal import BATCH_SIZE, MAX_SAMPLES, Goal
 from urnstat._assertions.looks import Claim, Snapshot, run
 from urnstat._assertions.planners import schedule_for_reals, schedule_for_two_counts
+from urnstat._assertions.rows import RowStream, of_two_vectors
 from urnstat._assertions.tallies import CountTally, Tally
 from urnstat._data import Counts, Distribution, align
 from urnstat._data.unnamed import shows_support
@@ -22,8 +23,9 @@ from urnstat._labels.values import show
 from urnstat._planning.arguments import check_error
 from urnstat._planning.empirical_distances import TwoSampleKuiper
 from urnstat._results import Result
-from urnstat._sources import as_support
+from urnstat._sources import as_support, count
 from urnstat._sources.reals import ascending
+from urnstat._sources.rows import Rows
 
 _SUPPORT = "support=, the outcomes that can occur or their number, such as range(1, 7) or 1000"
 _ENOUGH_TO_TELL = 5000
@@ -54,7 +56,8 @@ def assert_same_distribution(
 
     `support` is the outcomes that can occur, or a number that they cannot exceed; a draw outside it fails.
     Distances are then total variation. With ``support=float`` they are on intervals, for any numbers, as
-    float64. With `epsilon`, real numbers need no `support` and all other outcomes do.
+    float64. With `epsilon`, real numbers need no `support` and all other outcomes do. Without either, rows
+    of floats are compared as vectors.
 
     >>> import numpy as np
     >>> rng = np.random.default_rng(0)
@@ -82,7 +85,9 @@ def assert_same_distribution(
     claim = Claim(goal, f"The two samplers {fault}", f"Options: {goal}.")
     if support is float or (support is None and epsilon is not None):
         return _compare_numbers(claim, (sampler, other), declared=support is float)
-    outcomes = None if support is None else as_support(support)
+    if support is None:
+        return _compare_rows_or_labels(claim, (sampler, other))
+    outcomes = as_support(support)
     first, second = Stream(sampler, CountTally(), goal), Stream(other, CountTally(), goal)
     return run(
         claim,
@@ -90,6 +95,21 @@ def assert_same_distribution(
         [first, second],
         lambda size: _of_counts(first.draw_to(size), second.draw_to(size), outcomes),
     )
+
+
+def _compare_rows_or_labels(claim: Claim, samplers: tuple[Sampler, Sampler]) -> Result:
+    """With no support and no epsilon. Rows of floats are vectors, and all else is counted."""
+    __tracebackhide__ = True
+    streams = [RowStream(each, claim.goal) for each in samplers]
+
+    def snapshot(size: int) -> Snapshot[PairCounts]:
+        first, second = drawn = [stream.draw_rows_to(size) for stream in streams]
+        if isinstance(first, Rows) and isinstance(second, Rows):
+            return of_two_vectors(first, second)
+        first, second = (count(each.values) if isinstance(each, Rows) else each for each in drawn)
+        return _of_counts(first, second, None)
+
+    return run(claim, schedule_for_two_counts(claim.goal, None), streams, snapshot)
 
 
 def _compare_numbers(claim: Claim, samplers: tuple[Sampler, Sampler], *, declared: bool) -> Result:
@@ -126,7 +146,10 @@ class _ValueTally(Tally[Floats]):
         try:
             values, counts, missing = ascending(drawn, "sampler's output", exact=True)
         except InputError as error:
-            raise ValueError(f"They must be real numbers, unless you give {_SUPPORT}.") from error
+            raise ValueError(
+                f"They must be real numbers, unless you give {_SUPPORT}. No miss rate is proven for vectors, "
+                "so for those give samples=20_000 in place of epsilon."
+            ) from error
         self._parts.append(np.repeat(np.append(values, np.nan), np.append(counts, missing)))
         return len(self._parts[-1])
 

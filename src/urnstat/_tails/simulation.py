@@ -41,7 +41,7 @@ def simulated_tail(
     An unremarkable sample is settled by the first few draws. That keeps the level a, since the answer is at
     most a only if the p-value of the first round whose bar is below a is.
     """
-    rng, values = _generator(seed), _values(statistics, observed[None])
+    rng, values = seeded_generator(seed), _values(statistics, observed[None])
     for size, bar in _ROUNDS:
         values = np.concatenate([values, _values(statistics, draw(rng, size))], axis=1)
         chances = np.full(values.shape[1], 1 / values.shape[1])
@@ -62,7 +62,7 @@ def listed_tail(
     return Bracket.at(math.log(min(max(pvalue, 1e-300), 1.0)), "enumeration")
 
 
-def _generator(seed: Sequence[ArrayLike]) -> np.random.Generator:
+def seeded_generator(seed: Sequence[ArrayLike]) -> np.random.Generator:
     digest = blake2b(digest_size=16)
     for part in seed:
         digest.update(np.ascontiguousarray(part, dtype="<f8").data)

@@ -11,6 +11,7 @@ from urnstat._hypothesis_tests.goodness_of_fit.continuous.anytime import continu
 from urnstat._hypothesis_tests.goodness_of_fit.one_sample import judge_look, judge_placement
 from urnstat._hypothesis_tests.goodness_of_fit.serial import with_serial_checks
 from urnstat._hypothesis_tests.look import check_options
+from urnstat._hypothesis_tests.rows import refuse_options, row_law, rows_test
 from urnstat._results import Result
 from urnstat._sources import as_counts, as_reference, as_support
 from urnstat._sources.reals import as_pit_values
@@ -54,6 +55,8 @@ def identity_test(
     """Do the data come from `reference`?
 
     `data` is samples, or counts as a mapping or `Counts`. `reference` is anything that `Distribution` takes.
+    Rows go against `Distribution.subsets`, or SciPy's `multivariate_normal`, `dirichlet`, `multinomial` or
+    `uniform_direction`, and take no option but `serial`.
     `statistic` is "auto", which looks for many kinds of fault at once, or one of "omnibus", "tv", "pearson",
     "g" and "probability". `epsilon` tunes the first two to the smallest total variation distance that
     matters. It is not a tolerance: for that, see `Result.distance`.
@@ -68,8 +71,11 @@ def identity_test(
     >>> round(identity_test(peas, mendel, statistic="pearson").pvalue, 4)
     0.9272
     """
-    reference = as_reference(reference)
     serial, anytime = check_flag("serial", serial), check_flag("anytime", anytime)
+    if of_rows := row_law(reference):
+        refuse_options(statistic, epsilon, anytime)
+        return rows_test(data, of_rows, serial=serial)
+    reference = as_reference(reference)
     if anytime and serial:
         raise InputError("The checks of order hold at one look only. Drop ", option("serial", True), ".")
     if anytime:

@@ -16,6 +16,7 @@ from urnstat._hypothesis_tests import findings, judge
 from urnstat._hypothesis_tests.homogeneity import tuned_pair
 from urnstat._hypothesis_tests.homogeneity.anytime import TwoSampleLook
 from urnstat._hypothesis_tests.look import check_options
+from urnstat._hypothesis_tests.rows import refuse_options, two_vector_test
 from urnstat._intervals import anytime_ratios as anytime_ratios
 from urnstat._intervals import ratios
 from urnstat._results import Annotations, Details, Finding, Result
@@ -23,6 +24,7 @@ from urnstat._results.building import build_result
 from urnstat._results.combining import Part, e_value_tail
 from urnstat._results.finding import located, out_of
 from urnstat._sources import as_two_counts
+from urnstat._sources.rows import are_vectors
 from urnstat._tails.two_way.tail import refined
 
 if TYPE_CHECKING:
@@ -38,6 +40,7 @@ def two_sample_test(
     they hold. `statistic` is "auto", which looks for many kinds of difference at once, or one of "omnibus",
     "tv", "pearson", "g" and "probability" (Fisher's test). `epsilon` tunes "auto" to the smallest total
     variation distance that matters, which makes it the test of ``plan(..., two_sample=True)``.
+    Two 2-D arrays of floats, or frames of numbers with floats among them, are two samples of vectors.
 
     This is the exact permutation test. If all draws are independent and come from one distribution, then
     P(pvalue <= a) <= a for every a, at any sizes fixed in advance. Swapping the samples changes nothing.
@@ -48,6 +51,9 @@ def two_sample_test(
     (0.084, 'undecided')
     """
     anytime = check_flag("anytime", anytime)
+    if are_vectors(a, b):
+        refuse_options(statistic, epsilon, anytime)
+        return two_vector_test(a, b)
     return judge_aligned(align(*as_two_counts(a, b)), statistic=statistic, epsilon=epsilon, anytime=anytime)
 
 

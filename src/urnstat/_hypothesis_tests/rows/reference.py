@@ -1,0 +1,118 @@
+"""Do rows come from a law of vectors? Each column is checked as it is, and all together as normal scores."""
+
+import math
+
+import numpy as np
+from scipy import special
+
+from urnstat._arrays import Bools, Floats
+from urnstat._data.laws.vectors import Multinomial, VectorLaw
+from urnstat._groups.nulls import Draws
+from urnstat._hypothesis_tests.rows.parts import (
+    LEVELS,
+    Columns,
+    Cut,
+    cell_counts,
+    finding_of,
+    impossible_part,
+    pair_words,
+    strongest,
+    unless_named,
+)
+from urnstat._results import Finding
+from urnstat._results.combining import Part, within
+from urnstat._tails import Bracket
+from urnstat._tails.simulation import seeded_generator
+from urnstat._tails.splits import log_chi_squared_tail
+
+
+def reference_parts(rows: Floats, law: VectorLaw, names: list[str]) -> list[Part]:
+    possible = np.asarray(np.isfinite(rows).all(axis=1))
+    possible[possible] = law.possible(rows[possible])
+    if not possible.all():
+        return [impossible_part(f"impossible {law.rule}, such as row {possible.argmin()}", ~possible)]
+    null, rng = Draws(len(rows)), seeded_generator([rows])
+    law, rows = law.forgiving(rows, rng)
+    scores = law.scores(rows, rng)
+    sizes = -special.ndtri_exp(special.log_ndtr(-np.abs(scores).clip(1e-15)) + math.log(2))
+    columns = Columns(null, _cut(rows.T, *law.cuts(LEVELS)), [f"column {name}" for name in names])
+    parts = [
+        *columns.parts(0.4),
+        Part(0.15, Bracket.at(_log_means_tail(rows, law, scores), "the means of all columns")),
+        Part(0.1, Bracket.at(_log_covariance_tail(scores), "the covariances of all columns")),
+        *within(0.2, _pair_parts(null, scores, sizes, names)),
+    ]
+    return [*parts, *unless_named(parts, _summaries(null, scores).parts(0.15))]
+
+
+def _cut(columns: Floats, cuts: Floats, levels: Floats) -> Cut:
+    masses = np.diff(levels, prepend=0, append=1).clip(0)
+    return Cut(cuts, masses, cell_counts(np.sort(columns, axis=1), cuts))
+
+
+def _summaries(null: Draws, scores: Floats) -> Columns:
+    """Three numbers for each row, whose laws are known."""
+    width = scores.shape[1]
+    values = [np.linalg.norm(scores, axis=1), np.abs(scores).max(axis=1), scores.mean(axis=1)]
+    cuts = [
+        np.sqrt(special.chdtri(width, 1 - LEVELS)),
+        special.ndtri((1 + LEVELS ** (1 / width)) / 2),
+        special.ndtri(LEVELS) / math.sqrt(width),
+    ]
+    subjects = [
+        "a row's standardised length",
+        "a row's largest standard score",
+        "a row's mean standard score",
+    ]
+    return Columns(null, _cut(np.array(values), np.array(cuts), np.tile(LEVELS, (3, 1))), subjects)
+
+
+def _log_means_tail(rows: Floats, law: VectorLaw, scores: Floats) -> float:
+    if isinstance(law, Multinomial):  # The scores of rare counts are mostly noise, but their totals are not.
+        used = law.chances > 0
+        totals = Draws(len(rows) * law.trials)
+        return totals.log_chi_squared(rows.sum(axis=0)[used], law.chances[used]) if used.sum() > 1 else 0.0
+    return log_chi_squared_tail(float(np.square(scores.sum(axis=0)).sum()) / len(rows), scores.shape[1])
+
+
+def _log_covariance_tail(scores: Floats) -> float:
+    """Bartlett's decomposition: the entries of the triangular factor are independent, with known laws."""
+    factor = np.linalg.qr(scores, mode="r")
+    factor *= np.sign(np.diag(factor))[:, None]
+    shapes, halves = (len(scores) - np.arange(len(factor))) / 2, np.diag(factor) ** 2 / 2
+    tails = np.minimum(special.gammainc(shapes, halves), special.gammaincc(shapes, halves))
+    above = factor[np.triu_indices_from(factor, 1)]
+    normals = np.append(above, special.ndtri(tails.clip(1e-300)))
+    return log_chi_squared_tail(float(normals @ normals), len(normals))
+
+
+def _pair_parts(null: Draws, scores: Floats, sizes: Floats, names: list[str]) -> list[Part]:
+    """`sizes` are standard normals too, and rise with the absolute values of the scores."""
+    width = scores.shape[1]
+    upper = np.triu(np.ones((width, width), dtype=bool), 1)
+
+    def part(weight: float, left: Floats, right: Floats, pairs: Bools, relation: str) -> Part:
+        # Given one column, its inner product with another is normal.
+        z = pairs * (left.T @ right) / np.linalg.norm(left, axis=0).clip(1e-300)[:, None]
+
+        def test(member: int) -> Finding:
+            i, j = divmod(member, width)
+            text = "rows where " + relation.format(
+                pair=pair_words(names, i, j), first=names[i], second=names[j]
+            )
+            count = int(np.count_nonzero((left[:, i] > 0) == (right[:, j] > 0)))
+            return finding_of(null, text, count, 0.5, float(special.log_ndtr(-abs(z[i, j]))))
+
+        return strongest(weight, np.abs(z).ravel(), 2 * int(pairs.sum()), test, "a pair of columns")
+
+    return [
+        part(0.6, scores, scores, upper, "{pair} lean the same way, once standardised"),
+        part(0.25, sizes, sizes, upper, "{pair} are both far out or both central, once standardised"),
+        part(
+            0.15,
+            sizes,
+            scores,
+            upper | upper.T,
+            "column {second} is high just when column {first} is far out",
+        ),
+    ]

@@ -1,0 +1,137 @@
+"""Is every set of k of n items equally likely? The checks count how often items are included."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+from scipy import special
+
+from urnstat._arrays import Floats, Ints
+from urnstat._data import Distribution, place
+from urnstat._data.laws.subsets import Subsets
+from urnstat._data.laws.vectors import binomial_scores
+from urnstat._groups.nulls import Draws
+from urnstat._hypothesis_tests.goodness_of_fit.one_sample import judge_placement
+from urnstat._hypothesis_tests.rows.parts import finding_of, impossible_part, strongest
+from urnstat._labels.integers import Array
+from urnstat._report import words
+from urnstat._results import Finding
+from urnstat._results.building import as_part
+from urnstat._results.combining import Part
+from urnstat._sources import count
+from urnstat._sources.sequences import numbered
+from urnstat._tails import Bracket
+from urnstat._tails.simulation import seeded_generator
+from urnstat._tails.splits import log_chi_squared_tail
+
+_MOST_STATES = 2**22
+"""With n times k above this, one item of each row stands for it in the check of all items."""
+_MOST_PAIRED = 2**11
+"""Pairs are counted for up to so many items."""
+
+
+def subset_parts(rows: Array, law: Subsets) -> list[Part]:
+    entries = numbered(rows.ravel())
+    positions = law.positions(entries.labels)[entries.codes].reshape(rows.shape)
+    if (strange := positions < 0).any():
+        text = f"rows with an impossible item, such as {words.label(rows[strange].tolist()[0])}"
+        return [impossible_part(text, np.asarray(strange.any(axis=1)))]
+    positions.sort(axis=1)
+    if (repeats := (np.diff(positions) == 0).any(axis=1)).any():
+        return [impossible_part(f"rows that hold an item twice, such as row {repeats.argmax()}", repeats)]
+    if law.k == law.n:
+        return []
+    null, rng = Draws(len(rows)), seeded_generator([positions[np.lexsort(positions.T)]])
+    if law.n * law.k > _MOST_STATES:
+        picked = positions[np.arange(len(rows)), rng.integers(law.k, size=len(rows))]
+        whole = judge_placement(place(count(picked), Distribution.uniform(range(law.n))))
+        seen, counts = np.unique(positions, return_counts=True)
+        return [Part(0.8, as_part(whole, 1.0).tail), _items_part(0.2, null, law, seen, counts)]
+    scores = _item_scores(positions, law, rng)
+    counts = np.bincount(positions.ravel(), minlength=law.n)
+    return [
+        Part(
+            0.8, Bracket.at(log_chi_squared_tail(float(scores @ scores), len(scores)), "counts of inclusion")
+        ),
+        _items_part(0.08, null, law, np.arange(law.n), counts),
+        _first_items_part(0.07, law, scores, counts),
+        *([_pairs_part(0.05, null, law, positions)] if law.k > 1 and law.n <= _MOST_PAIRED else []),
+    ]
+
+
+def _item_scores(positions: Ints, law: Subsets, rng: np.random.Generator) -> Floats:
+    """An independent standard normal for each item but the last: its count, given the items before it.
+
+    A row with r items still to come, of m that are left, holds the next with chance r / m.
+    """
+    n, k = law.n, law.k
+    # Entry (t, j) is about the rows that have t items before item j.
+    held = np.array([np.bincount(column, minlength=n) for column in positions.T])
+    passed = np.cumsum(held, axis=1) - held
+    waiting = np.vstack([np.full(n, len(positions)), passed[:-1]]) - passed
+    chances = np.arange(k, 0, -1)[:, None] / np.arange(n, 0, -1)
+    _, items = at = np.nonzero((waiting > 0) & (chances < 1))
+    variances = waiting[at] * chances[at] * (1 - chances[at])
+    scores = binomial_scores(held[at] * 1.0, waiting[at] * 1.0, chances[at], rng)
+    # The score of a rare count is mostly noise, so it gets less weight.
+    weights = variances / np.sqrt(variances + 1 / 6)
+    sums, squares = np.bincount(items, weights * scores, n), np.bincount(items, weights**2, n)
+    return np.where(squares > 0, sums / np.sqrt(squares + 1e-300), rng.standard_normal(n))[:-1]
+
+
+def _items_part(weight: float, null: Draws, law: Subsets, items: Ints, counts: Ints) -> Part:
+    def describe(member: int) -> str:
+        return f"item {words.label(law.items.label(int(items[member])))}"
+
+    return _counts_part(weight, null, counts, law.k / law.n, law.n, describe)
+
+
+def _pairs_part(weight: float, null: Draws, law: Subsets, positions: Ints) -> Part:
+    together = np.zeros((law.n, law.n))
+    for block in np.array_split(positions, 1 + len(positions) * law.n // 2**22):
+        holds = np.zeros((len(block), law.n), dtype=np.float32)
+        np.put_along_axis(holds, block, 1, axis=1)
+        together += holds.T @ holds
+    pairs = np.triu_indices(law.n, 1)
+
+    def describe(member: int) -> str:
+        first, second = (words.label(law.items.label(int(items[member]))) for items in pairs)
+        return f"items {first} and {second} together"
+
+    chance = math.comb(law.k, 2) / math.comb(law.n, 2)
+    return _counts_part(weight, null, together[pairs], chance, len(pairs[0]), describe)
+
+
+def _counts_part(
+    weight: float,
+    null: Draws,
+    counts: Floats | Ints,
+    chance: float,
+    members: int,
+    describe: Callable[[int], str],
+) -> Part:
+    """Each count is binomial, with this chance."""
+    seen, masses = counts.astype(float), np.full(len(counts), chance)
+
+    def test(member: int) -> Finding:
+        (tail,) = null.log_tails(seen[[member]], masses[:1])
+        return finding_of(null, describe(member), seen[member], chance, float(tail))
+
+    screen = np.sqrt(2 * null.deviance(seen, null.samples * masses, masses).clip(0))
+    return strongest(weight, screen, 2 * members, test, "a count of inclusion")
+
+
+def _first_items_part(weight: float, law: Subsets, scores: Floats, counts: Ints) -> Part:
+    """The first few items against the rest, for each place at which they could be cut."""
+    left = np.arange(law.n, 1, -1.0)
+    weights = 1 / np.sqrt(left * (left - 1))
+    z = np.abs(np.cumsum(weights * scores)) / np.sqrt(np.cumsum(weights**2))
+
+    def test(last: int) -> Finding:
+        start, stop = (0, last + 1) if 2 * last < law.n else (last + 1, law.n)
+        low, high = (words.label(law.items.label(end)) for end in (start, stop - 1))
+        text = f"item {low}" if stop - start == 1 else f"items from {low} to {high}"
+        expected = float(counts.sum() * (stop - start) / law.n)
+        return Finding(text, int(counts[start:stop].sum()), expected, float(special.log_ndtr(-z[last])))
+
+    return strongest(weight, z, 2 * len(z), test, "a range of items", most=1)
