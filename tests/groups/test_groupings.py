@@ -69,6 +69,8 @@ def test_a_grouping_spends_no_more_than_its_weight(grouping):
     cases = [*itertools.starmap(evidence_for, itertools.product(REFERENCES, NULLS))]
     cases.append(from_placement(place(shuffled, us.Distribution.uniform(120))))
     cases.append(from_placement(place(us.count(["a long word 1"] * 40), us.Distribution.uniform(sparse))))
+    levels = us.Counts({"low": 5, "middle": 9, "high": 7})._in_order(("low", "middle", "high"))
+    cases.append(from_placement(place(levels, us.Distribution.uniform(list(levels))).in_declared_order()))
     most = 0
     for evidence in cases:
         checks, searches = listed(grouping, evidence)

@@ -7,12 +7,13 @@ import numpy as np
 
 from urnstat._arrays import Ints
 from urnstat._data.counts import MOST_SAMPLES, Counts
+from urnstat._data.declared_order import Order, as_levels, common_order
 from urnstat._data.laws.law import Law
 from urnstat._data.laws.table import Categorical
 from urnstat._data.outcomes import Listed
 from urnstat._errors import InputError
 from urnstat._labels.matching import match
-from urnstat._labels.spelling import as_numbers
+from urnstat._labels.spelling import as_numbers, read_number
 from urnstat._labels.values import Frequencies, objects, show, tally
 
 
@@ -30,7 +31,20 @@ def align(a: Counts, b: Counts, *, literal: bool = False) -> Aligned:
     matching = match(a._tally, b._tally, literal=literal)
     first, second = matching.totals(a._tally, b._tally)
     outcomes = Listed(matching.labels, bool(first[-1] or second[-1]), matching.numbers)
+    if found := as_levels(outcomes, _shared_order(a, b)):
+        levels, old = found
+        return Aligned(levels, first[old], second[old])
     return Aligned(outcomes, first[: outcomes.size], second[: outcomes.size])
+
+
+def _shared_order(a: Counts, b: Counts) -> Order:
+    """One sample's order serves both only if it is of words.
+
+    The other may grow to hold a label that it lacks. Numbers and times would then take their own order, and
+    the ranges of a test at every look would have changed.
+    """
+    order = common_order(a._order, b._order)
+    return order if (a._order and b._order) or all(isinstance(read_number(x), str) for x in order) else ()
 
 
 def as_sample(table: Categorical) -> Frequencies:

@@ -1,6 +1,7 @@
 """How often each outcome was seen."""
 
 from collections.abc import Iterator, Mapping
+from copy import copy
 from functools import cached_property
 from itertools import islice
 from typing import Any, Self
@@ -8,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from urnstat._arrays import Ints
+from urnstat._data.declared_order import Order, common_order, declared_order
 from urnstat._data.inputs import read_amounts, read_table, refuse_amount
 from urnstat._labels.integers import Array
 from urnstat._labels.matching import match
@@ -35,13 +37,18 @@ class Counts(Mapping[Any, int]):
     _counts: Ints
     _missing: int
     _total: int
+    _orders: tuple[Order, ...] = ((),)
+    """What ordered categoricals declared: for the one column that was counted, or for each of several."""
 
     def __init__(self, table: Any) -> None:
         if isinstance(table, Counts):
             self._set(*table._tally)
+            self._orders = table._orders
         else:
             labels, amounts = read_table(table, "counts")
             self._set(*_check_and_tally(labels, amounts, isinstance(table, dict)))
+            if hasattr(table, "iloc"):
+                self._orders = (declared_order(table.index),)
 
     def _set(self, labels: Array, counts: Ints, missing: int | None) -> None:
         self._labels, self._counts, self._missing = labels, counts, missing or 0
@@ -65,9 +72,20 @@ class Counts(Mapping[Any, int]):
     def _tally(self) -> Frequencies:
         return Frequencies(self._labels, self._counts, self._missing)
 
+    @property
+    def _order(self) -> Order:
+        return self._orders[0] if len(self._orders) == 1 else ()
+
+    def _in_order(self, *orders: Order) -> "Counts":
+        if not any(orders):
+            return self
+        ordered = copy(self)
+        ordered._orders = orders
+        return ordered
+
     def _present(self) -> "Counts":
         """Without the missing values."""
-        return Counts._of(self._labels, self._counts)
+        return Counts._of(self._labels, self._counts)._in_order(*self._orders)
 
     def _numeric(self) -> "Counts":
         """With text read as numbers, if all of it spells them."""
@@ -112,7 +130,9 @@ class Counts(Mapping[Any, int]):
             return NotImplemented
         matching = match(self._tally, other._tally, check=False)
         totals = matching.totals(self._tally, other._tally).sum(axis=0)
-        return Counts._of(matching.labels, totals[:-1], int(totals[-1]))
+        orders = [own._order for own in (self, other) if len(own._labels)]
+        order = common_order(*orders) if all(orders) else ()
+        return Counts._of(matching.labels, totals[:-1], int(totals[-1]))._in_order(order)
 
     def __radd__(self, other: int) -> "Counts":
         """Lets `sum` start from its 0."""

@@ -7,15 +7,6 @@ import numpy as np
 
 from urnstat._arrays import Floats, Ints
 from urnstat._data.outcomes import Listed
-from urnstat._labels.integers import Array
-
-
-class Ranked(Listed):
-    """Labels that are not numbers but have an order, such as times. Tests see their ranks."""
-
-    def __init__(self, labels: Array, missing: bool) -> None:
-        # Ranks that are not whole numbers are spared the checks of digits.
-        super().__init__(labels, missing, np.arange(len(labels)) + 0.5)
 
 
 @dataclass(frozen=True, eq=False)

@@ -137,12 +137,23 @@ class Listed(Outcomes):
         """The marked cells."""
         named = keep[: len(self.labels)]
         numbers = None if self._numbers is self.labels else self._numbers[named]
-        return Listed(self.labels[named], self.missing and bool(keep[-1]), numbers)
+        return type(self)(self.labels[named], self.missing and bool(keep[-1]), numbers)
 
     @cached_property
     def _positions(self) -> dict[Any, int]:
         """Kept for the next sample."""
         return dict(zip(self.labels.tolist(), range(len(self.labels)), strict=True))
+
+
+class Ranked(Listed):
+    """Labels that are not numbers but have an order, such as times.
+
+    Their numbers are their ranks plus a half, which spares them the checks of digits.
+    """
+
+
+class Levels(Ranked):
+    """The labels of an ordered categorical, from the lowest up."""
 
 
 class Spans(Outcomes):

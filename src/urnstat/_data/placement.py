@@ -1,7 +1,7 @@
 """One sample's counts on the cells of a reference."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -10,9 +10,11 @@ import numpy as np
 from urnstat._arrays import Ints
 from urnstat._data.alignment import respell
 from urnstat._data.counts import Counts
+from urnstat._data.declared_order import Order, as_levels
 from urnstat._data.distribution import Distribution
 from urnstat._data.laws.table import Categorical
-from urnstat._data.layout import Layout
+from urnstat._data.layout import Layout, even_layout
+from urnstat._data.outcomes import Listed
 from urnstat._data.unnamed import are_unnamed, possible_rows, shows_support
 from urnstat._errors import InputError, Wording
 from urnstat._labels.integers import Array
@@ -39,6 +41,22 @@ class Placement:
     """The samples that have probability 0."""
     names: Array | None = None
     """The label of each occupied cell, if the reference gave only the number of outcomes."""
+    order: Order = ()
+    """What the sample declared, as an ordered categorical."""
+
+    def in_declared_order(self) -> "Placement":
+        """On the same cells in the sample's own order, if that holds all of the reference's outcomes."""
+        layout = self.layout
+        if not isinstance(layout.outcomes, Listed) or not (found := as_levels(layout.outcomes, self.order)):
+            return self
+        levels, old = found
+        chances = layout.probabilities[layout.runs_of(old)]
+        listed = Layout(levels, np.arange(len(old)), np.ones(len(old)), chances)
+        layout = even_layout(levels) if layout.uniform else listed
+        positions, counts = merge_numbers(np.argsort(old)[self.positions], self.counts)
+        return replace(
+            self, layout=layout, positions=positions, runs=layout.runs_of(positions), counts=counts
+        )
 
     @property
     def named(self) -> bool:
@@ -72,7 +90,7 @@ def place(counts: Counts, reference: Distribution, strict: bool | None = None) -
     With `strict`, the default for a bare support, a sample outside the reference is an error. Otherwise it
     is impossible, like one of weight 0.
     """
-    layout = reference._layout
+    layout, order = reference._layout, counts._order
     if not counts._missing and (positions := layout.outcomes.holds_all(counts._labels)) is not None:
         return Placement(
             layout, positions, layout.runs_of(positions), counts._counts, counts.total, len(counts)
@@ -99,7 +117,14 @@ def place(counts: Counts, reference: Distribution, strict: bool | None = None) -
     if layout.merged_mass or counts._labels.dtype.kind != "i" or not layout.outcomes.integers:
         positions, tallies = merge_numbers(positions, tallies)
     return Placement(
-        layout, positions, layout.runs_of(positions), tallies, counts.total, len(counts), impossible
+        layout,
+        positions,
+        layout.runs_of(positions),
+        tallies,
+        counts.total,
+        len(counts),
+        impossible,
+        order=order,
     )
 
 

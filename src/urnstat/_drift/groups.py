@@ -232,7 +232,8 @@ def _on_shared_outcomes(first: list[Counts], second: list[Counts]) -> Tallies:
     amounts = [
         np.array([n for counts in side for n in counts.to_dict().values()]) for side in (first, second)
     ]
-    outcomes = align(*map(Counts._from_rows, matched, amounts)).outcomes
+    a, b = map(Counts._from_rows, matched, amounts)
+    outcomes = align(a._in_order(first[0]._order), b._in_order(second[0]._order)).outcomes
     place = {outcomes.label(position): position for position in range(outcomes.size)}
     tallies = []
     for side, labels, counts in zip((first, second), matched, amounts, strict=True):

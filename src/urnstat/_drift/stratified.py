@@ -15,8 +15,9 @@ from scipy import special
 
 from urnstat._arrays import Floats, Ints
 from urnstat._data import Aligned
-from urnstat._data.outcomes import Listed
+from urnstat._data.outcomes import Levels, Listed
 from urnstat._groups.evidence import sums
+from urnstat._groups.ranges import level_words
 from urnstat._report import words
 from urnstat._results import Annotations, Details, Finding, Result
 from urnstat._results.building import build_result
@@ -170,6 +171,8 @@ def _describe(outcomes: Listed, positions: Ints) -> tuple[str, tuple[Any, ...]]:
         examples = words.listing([words.label(outcomes.label(at)) for at in positions[:3].tolist()])
         return f"{words.counted(len(positions), 'rare outcome')}, such as {examples}", ()
     first, last = int(positions[0]), int(positions[-1])
+    if isinstance(outcomes, Levels):
+        return level_words(outcomes, first, last), ()
     ends = (
         words.roundest(*outcomes.values(np.array([at, at + 1])))
         if 0 <= at < outcomes.size - outcomes.missing - 1

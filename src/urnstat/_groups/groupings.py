@@ -4,6 +4,7 @@ To add one, write a function ``checks(evidence, weight)`` in a file of its own, 
 yields nothing for outcomes that it does not suit, and otherwise checks whose weights total at most `weight`.
 """
 
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
@@ -16,7 +17,7 @@ from urnstat._groups.nulls import Draws
 from urnstat._groups.periods import period_checks
 from urnstat._groups.pooled import pooled_checks
 from urnstat._groups.prefixes import prefix_checks
-from urnstat._groups.ranges import range_checks
+from urnstat._groups.ranges import level_checks, range_checks
 from urnstat._groups.round_ranges import round_range_checks
 from urnstat._groups.scattered import scattered_checks
 from urnstat._groups.shuffles import shuffle_checks
@@ -47,6 +48,7 @@ class Grouping:
     follows_sample_size: bool = False
     """Whether its groups change with the size of a sample that is tested against a reference."""
     fewest_outcomes: int = shares.FEW_CELLS + 1
+    most_outcomes: float = math.inf
 
 
 SINGLES = Grouping("single outcomes", single_checks, 2, fixed_in_advance=True, fewest_outcomes=1)
@@ -55,6 +57,14 @@ GROUPINGS = (
     SINGLES,
     Grouping("scattered outcomes", scattered_checks, follows_sample_size=True),
     Grouping("ranges of equal mass", range_checks, 4, follows_sample_size=True),
+    Grouping(
+        "runs of levels",
+        level_checks,
+        2,
+        follows_sample_size=True,
+        fewest_outcomes=3,
+        most_outcomes=shares.FEW_CELLS,
+    ),
     Grouping("ranges with round ends", round_range_checks, 4, fixed_in_advance=True, fewest_outcomes=3),
     Grouping("outcomes of like mass", mass_checks, 3, follows_sample_size=True),
     Grouping("bits, bytes and residues", digit_checks, 3, fixed_in_advance=True),
@@ -110,7 +120,7 @@ def two_growing_samples(evidence: Evidence) -> list[GroupCheck | PartitionCheck]
 
 
 def _suited_to(evidence: Evidence) -> list[Grouping]:
-    return [grouping for grouping in GROUPINGS if evidence.line.size >= grouping.fewest_outcomes]
+    return [each for each in GROUPINGS if each.fewest_outcomes <= evidence.line.size <= each.most_outcomes]
 
 
 def _searched(checks: list[Check]) -> list[GroupCheck | PartitionCheck]:

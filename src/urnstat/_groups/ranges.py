@@ -9,6 +9,7 @@ import numpy as np
 
 from urnstat._arrays import Floats, Ints
 from urnstat._data import Outcomes
+from urnstat._data.outcomes import Levels
 from urnstat._groups.evidence import MACHINE_CUTS, Evidence, Line
 from urnstat._groups.groups import Check, Group, GroupCheck, PartitionCheck
 from urnstat._groups.nulls import Null
@@ -17,6 +18,8 @@ from urnstat._report import words
 
 FEW_LABELS = 32
 """Up to here, ranges of labels that are not numbers are not worth a check."""
+LEVELS_APPEAL = 2.0
+"""A run of an ordered categorical's labels is nearly as easy to read as one of them."""
 _MOST_LEAVES = 2**18
 _MOST_SEARCHED = 2**13
 """Past this many cells, a range's end is sought among so many evenly spaced, then so many near the best."""
@@ -163,6 +166,12 @@ def range_checks(evidence: Evidence, weight: float) -> Iterator[Check]:
         yield PartitionCheck(quarter / len(coarse) + pooled, masses, counts)
 
 
+def level_checks(evidence: Evidence, weight: float) -> Iterator[Check]:
+    """Each level of an ordered categorical with all above it, or all below it."""
+    if isinstance(levels := evidence.outcomes, Levels):
+        yield Axis(evidence.null, evidence.line, partial(range_group, evidence), levels.missing).tails(weight)
+
+
 def range_group(evidence: Evidence, low: int, high: int) -> Group:
     """The named outcomes from position `low` up to but not including `high`."""
     outcomes = evidence.outcomes
@@ -172,13 +181,27 @@ def range_group(evidence: Evidence, low: int, high: int) -> Group:
     if high > evidence.labelled:
         text = f"{text} or missing" if text else "missing values"
     appeal, span = 1.0 if outcomes.ordered else 0.5, (low, high - 1)
+    if isinstance(outcomes, Levels):
+        return Group(text, lambda at: (at >= low) & (at < high), LEVELS_APPEAL, span)
     # The order of words is an accident of spelling. That of dates is not.
     of_words = isinstance(first := evidence.label(low), str) and not first.lstrip("-")[:1].isdigit()
     obscure = of_words and evidence.null.two_samples
     return Group(text, lambda at: (at >= low) & (at < high), appeal, span, (), obscure, of_words)
 
 
+def level_words(levels: Levels, first: int, last: int) -> str:
+    """A run of an ordered categorical's labels, such as 'Agree' or higher."""
+    low, high = map(words.label, levels.span(first, last))
+    if first == last:
+        return f"outcome {low}"
+    if last == len(levels.labels) - 1:
+        return f"{low} or higher"
+    return f"outcomes from {low} to {high}" if first else f"{high} or lower"
+
+
 def _range_words(outcomes: Outcomes, first: int, last: int, cells: int) -> str:
+    if isinstance(outcomes, Levels):
+        return level_words(outcomes, first, last)
     low, high = outcomes.span(first, last)
     if low == high:
         return f"outcome {words.label(low)}"

@@ -13,10 +13,11 @@ from typing import Any
 import numpy as np
 
 from urnstat._arrays import Bools, Floats, Ints
-from urnstat._data.outcomes import Listed
+from urnstat._data.outcomes import Levels, Listed
 from urnstat._groups.e_values import plateau
 from urnstat._groups.evidence import Evidence, Line
 from urnstat._groups.groups import Group, GroupCheck, PartitionCheck
+from urnstat._groups.ranges import LEVELS_APPEAL, level_words
 from urnstat._groups.shares import FEW_CELLS
 from urnstat._groups.windows import window_checks
 from urnstat._labels.duplicates import firsts
@@ -170,6 +171,8 @@ class NumberLine:
         def holds(positions: Ints) -> Bools:
             return np.isin(positions, self.positions[low:high])
 
+        if isinstance(self.outcomes, Levels) and low < high:
+            return Group(level_words(self.outcomes, low, high - 1), holds, LEVELS_APPEAL, (low, high - 1))
         return Group(text, holds, 1.0, (low, high - 1) if self.outcomes.ordered else None)
 
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from urnstat._arrays import Floats
+from urnstat._data.outcomes import Levels
 from urnstat._groups.evidence import Evidence
 from urnstat._groups.groups import Check, GroupCheck
 from urnstat._groups.nulls import Draws, Null
@@ -32,6 +33,8 @@ def is_measured(evidence: Evidence) -> bool:
     """Whether the outcomes' order matters. A few equally likely numbers, as on a die, are only labels."""
     line = evidence.line
     is_die = not evidence.null.two_samples and line.size <= FEW_CELLS and len(line.masses) == 1
+    if isinstance(evidence.outcomes, Levels):
+        return True
     return evidence.outcomes is not None and evidence.outcomes.ordered and not is_die
 
 

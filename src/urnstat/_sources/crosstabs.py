@@ -9,9 +9,10 @@ import numpy as np
 from urnstat._arrays import Floats, Ints
 from urnstat._data import Counts
 from urnstat._data.counts import MOST_SAMPLES
-from urnstat._data.crosstab import Crosstab, Ranked
+from urnstat._data.crosstab import Crosstab
+from urnstat._data.declared_order import Order, as_levels, common_order, declared_order
 from urnstat._data.inputs import drop_unit_axes, is_instance, read_amounts, to_array
-from urnstat._data.outcomes import Listed
+from urnstat._data.outcomes import Listed, Ranked
 from urnstat._data.totals import find_totals, unlabelled_totals
 from urnstat._labels.chronology import time_orders
 from urnstat._labels.matching import match
@@ -99,27 +100,29 @@ def _exclusive_sides(x: Any) -> tuple[bool, bool] | None:
     return None
 
 
-def _declared_orders(x: Any, y: Any) -> list[Any]:
-    """For the groups and the outcomes, the categories of an ordered pandas categorical, or else None."""
+def _declared_orders(x: Any, y: Any) -> list[Order]:
+    """For the groups and the outcomes, what ordered categoricals declare."""
     sides = [x, y]
-    if y is None and is_instance(x, "pandas", "Series", "DataFrame"):
+    if isinstance(x, Counts):
+        return list(x._orders) if len(x._orders) == 2 else [(), ()]
+    if y is None and isinstance(x, Mapping):
+        each = [own._order if isinstance(own, Counts) else declared_order(own) for own in x.values()]
+        return [(), common_order(*each)]
+    if is_instance(x, "pandas.api.typing", "SeriesGroupBy"):
+        sides = [x.size().index, x.head(0)]
+    elif y is None and is_instance(x, "pandas", "Series", "DataFrame"):
         sides = x.axes if x.ndim == 2 else [*getattr(x.index, "levels", [x.index]), None][:2]
-    types: list[Any] = [getattr(side, "dtype", None) for side in sides]
-    return [each.categories if getattr(each, "ordered", False) else None for each in types]
+    return list(map(declared_order, sides))
 
 
-def _in_own_order(listed: Listed, declared: Any) -> Coded:
+def _in_own_order(listed: Listed, declared: Order) -> Coded:
     """Times and ordered categories in their order, with the new position of each old one."""
-    if listed.ordered:
+    if found := as_levels(listed, declared):
+        return found[0], np.argsort(found[1])
+    if listed.ordered or len(orders := time_orders(listed.labels.tolist())) != 1:
         return listed, np.arange(listed.size)
-    labels, orders = listed.labels.tolist(), []
-    if declared is None:
-        orders = time_orders(labels)
-    elif (ranks := {plain(label): rank for rank, label in enumerate(declared)}).keys() >= set(labels):
-        orders = [sorted(range(len(labels)), key=lambda index: ranks[labels[index]])]
-    if len(orders) != 1:
-        return listed, np.arange(listed.size)
-    return Ranked(listed.labels[orders[0]], listed.missing), np.append(np.argsort(orders[0]), len(labels))
+    ranked = Ranked(listed.labels[orders[0]], listed.missing, np.arange(len(listed.labels)) + 0.5)
+    return ranked, np.append(np.argsort(orders[0]), len(listed.labels))
 
 
 def _refuse_count_columns(table: Crosstab, x: Any, y: Any) -> None:

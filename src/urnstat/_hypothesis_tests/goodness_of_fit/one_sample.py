@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 def judge_look(placed: Placement) -> Result:
     """`identity_test` with `anytime`, for counts that are already placed on their reference."""
+    placed = placed.in_declared_order()
     look = OneSampleLook(from_placement(placed))
     details = Details(
         distance=partial(_distance, placed, look.distance),
@@ -77,6 +78,7 @@ def judge_placement(
 
     `tail` stands in for the default test's p-value, where there is more to test than the cells.
     """
+    placed = placed.in_declared_order()
     layout = placed.layout
     if epsilon is not None:
         epsilon = check_fraction("epsilon", epsilon, 0.05)

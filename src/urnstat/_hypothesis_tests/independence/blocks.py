@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from urnstat._arrays import Ints
-from urnstat._data.crosstab import Crosstab, Ranked
-from urnstat._data.outcomes import Listed
+from urnstat._data.crosstab import Crosstab
+from urnstat._data.outcomes import Levels, Listed, Ranked
 from urnstat._groups.groups import Group
+from urnstat._groups.ranges import level_words
 from urnstat._hypothesis_tests.findings import leads
 from urnstat._hypothesis_tests.independence.contrasts import Contrast
 from urnstat._hypothesis_tests.independence.default import PROMISING, worth_testing
@@ -195,5 +196,7 @@ def _place(labels: Listed, span: Span | None, noun: str) -> str | None:
         return f"the missing {noun}" if first is None else f"{noun} {start}"
     if last is None or not labels.ordered:
         return None
+    if isinstance(labels, Levels) and noun == "outcome":
+        return level_words(labels, *span)
     reach = "on" if span[1] == len(labels.labels) - 1 else "to " + end.strip("'")
     return f"{noun}s from " + start.strip("'") + f" {reach}"

@@ -14,6 +14,7 @@ from typing import TypeVar
 import numpy as np
 
 from urnstat._arrays import Floats
+from urnstat._data.outcomes import Levels
 from urnstat._labels.integers import Array, overflow_safe
 from urnstat._report import words
 from urnstat._report.plots.canvas import shorten, tick
@@ -58,7 +59,9 @@ class Bins:
 
 def choose_bins(line: CountLine, *, by_data: bool = False) -> tuple[CountLine, Bins]:
     """The line in the order in which it is best shown, and its bars. `by_data` frames the samples alone."""
-    if _is_named(line):
+    if isinstance(line.outcomes, Levels):
+        bins = _by_position(line, named=line.size <= MOST_NAMED)
+    elif _is_named(line):
         bins = _by_position(line, named=True)
     elif _is_better_ranked(line):
         line = line.ranked()
@@ -113,7 +116,7 @@ def _by_position(line: CountLine, *, named: bool) -> Bins:
     note = ""
     if ranked:
         note = "from the commonest to the rarest"
-    elif not named:
+    elif not named and not line.outcomes.ordered:
         note = "in sorted order"
     ticks = dict(zip((places + 0.5).tolist(), names, strict=True))
     x = np.arange(len(cuts), dtype=float)

@@ -1,6 +1,7 @@
 """A data frame as a `Table`. The frame's own engine groups the rows, and only counts come back."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from functools import cache, cached_property, partial
 from importlib import import_module
 from typing import Any
@@ -9,6 +10,7 @@ import numpy as np
 
 from urnstat._arrays import Ints
 from urnstat._data import Counts
+from urnstat._data.declared_order import Order, declared_order
 from urnstat._data.inputs import is_array, is_instance, to_array
 from urnstat._labels.integers import Array
 from urnstat._labels.values import plain, show
@@ -62,7 +64,7 @@ def count_samples(values: Any) -> Counts:
     if not is_builtin and (table := open_frame(values)) is not None and len(table.names()) == 1:
         return table.counts(table.names()[0])
     if hasattr(values, "__array__"):
-        return count_array(to_array(values))
+        return count_array(to_array(values))._in_order(declared_order(values))
     if isinstance(values, Iterable):
         return count_iterable(values)
     raise TypeError(f"Cannot count a {type(values).__name__}. Pass samples, counts, a frame or a Path.")
@@ -92,6 +94,16 @@ class FrameTable(Table):
         return super().counts(name)
 
     def tally(self, names: Sequence[Any], count_column: Any = None) -> Tally:
+        return replace(self._tally(names, count_column), orders=list(map(self._declared_order, names)))
+
+    def _declared_order(self, name: Any) -> Order:
+        frame = self._frame
+        if not is_eager(frame) and frame.implementation.is_polars():
+            frame = frame.to_native().clear().collect()
+            return declared_order(frame[:, self._position(name)])
+        return declared_order(frame[:, self._position(name)].to_native()) if is_eager(frame) else ()
+
+    def _tally(self, names: Sequence[Any], count_column: Any) -> Tally:
         import narwhals.stable.v2 as nw
 
         keys = {f"key{index}": self._column(name) for index, name in enumerate(names)}

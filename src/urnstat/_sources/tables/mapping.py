@@ -8,6 +8,7 @@ import numpy as np
 
 from urnstat._arrays import Ints
 from urnstat._data import Counts
+from urnstat._data.declared_order import declared_order
 from urnstat._data.inputs import drop_unit_axes, is_array, is_instance, read_amounts, refuse_amount, to_array
 from urnstat._labels.integers import Array
 from urnstat._labels.values import objects
@@ -31,14 +32,15 @@ class MappingTable(Table):
         return Counts(column) if isinstance(column, Mapping) else count_samples(column)
 
     def tally(self, names: Sequence[Any], count_column: Any = None) -> Tally:
+        orders = [declared_order(self._column(name)) for name in names]
         if count_column is None:
             labels = self._side_by_side(names)
-            return Tally(labels, np.ones(len(labels[0]), np.int64))
+            return Tally(labels, np.ones(len(labels[0]), np.int64), orders=orders)
         *labels, cells = self._side_by_side([*names, count_column])
         amounts = read_amounts(cells, "counts")
         whole = (amounts >= 0) & (amounts == np.floor(amounts))
         refuse_amount(labels[0], amounts, ~whole, "count", "Counts must be whole numbers, 0 or more.")
-        return Tally(labels, amounts)
+        return Tally(labels, amounts, orders=orders)
 
     def one_per(self, unit: Any, priorities: Priorities, names: Sequence[Any]) -> Table:
         units, *columns = self._side_by_side([unit, *names])

@@ -1,7 +1,7 @@
 """The counts of the combinations of labels in some columns, which every kind of table can give."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from urnstat._arrays import Bools, Ints
 from urnstat._data import Counts
+from urnstat._data.declared_order import Order
 from urnstat._errors import InputError, option
 from urnstat._labels.integers import Array
 from urnstat._labels.values import plain
@@ -26,16 +27,19 @@ class Tally:
     amounts: Ints
     distinct: bool = False
     """A promise that there is one column, with no label twice."""
+    orders: Sequence[Order] = ((),)
+    """What each column declares, as an ordered categorical."""
 
     @cached_property
     def margins(self) -> list[Counts]:
         """The counts of each column on its own."""
-        return [Counts._from_rows(own, self.amounts, distinct=self.distinct) for own in self.labels]
+        first, *others = (Counts._from_rows(own, self.amounts, distinct=self.distinct) for own in self.labels)
+        return [first._in_order(self.orders[0]), *others]
 
     def tuples(self) -> Counts:
         """The counts of the combinations."""
         columns = [map(plain, own) if own.dtype.kind in "mM" else own.tolist() for own in self.labels]
-        return Counts._from_rows(list(zip(*columns, strict=True)), self.amounts)
+        return Counts._from_rows(list(zip(*columns, strict=True)), self.amounts)._in_order(*self.orders)
 
     def has_repeats(self) -> bool:
         """Whether some combination has several samples."""
@@ -57,13 +61,15 @@ class Tally:
             )
         members = np.split(np.argsort(codes, stable=True), np.cumsum(np.bincount(codes)))
         return {
-            name: Counts._from_rows(outcomes[rows], seen.amounts[rows])
+            name: Counts._from_rows(outcomes[rows], seen.amounts[rows])._in_order(self.orders[0])
             for name, rows in zip(names, members[:-1], strict=True)
         }
 
     def where(self, kept: Bools) -> "Tally":
         """Just these rows."""
-        return self if kept.all() else Tally([own[kept] for own in self.labels], self.amounts[kept])
+        if kept.all():
+            return self
+        return replace(self, labels=[own[kept] for own in self.labels], amounts=self.amounts[kept])
 
 
 def encode(values: Array) -> tuple[list[Any], Ints]:
