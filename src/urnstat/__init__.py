@@ -9,6 +9,7 @@ _HOMES = {
     "Distribution": "_data",
     "count": "_sources",
     "total_variation": "_sources",
+    "Effect": "_results",
     "Finding": "_results",
     "Interval": "_results",
     "Result": "_results",
@@ -59,6 +60,7 @@ if TYPE_CHECKING:
     from urnstat._planning import identity_rate as identity_rate
     from urnstat._planning import plan as plan
     from urnstat._planning import worst_case as worst_case
+    from urnstat._results import Effect as Effect
     from urnstat._results import Finding as Finding
     from urnstat._results import Interval as Interval
     from urnstat._results import Result as Result

@@ -1,6 +1,6 @@
 """Finite-sample bounds on total variation and, in `intervals`, on the distance on intervals.
 
-Each end may err with half of the chance that is allowed.
+Each end may err with half of the chance that is allowed. `effects` has the intervals for one named outcome.
 docs/proofs/default-test.md and docs/proofs/distances.md prove them.
 """
 

@@ -75,7 +75,7 @@ def least_distance(gaps: Floats, copies: Floats, balance: Balance, error: float)
 def interval_ends(gap: float, balance: Balance, sizes: tuple[int, ...], error: float) -> tuple[float, float]:
     """Bounds on the distance on intervals, given that of one sample from a reference, or between two."""
     lower, upper = divide(error, [1 / 2, 1 / 2])
-    radii = sum(_kuiper_radius(size, lower / len(sizes)) for size in sizes)
+    radii = sum(map(_kuiper_radius, sizes, divide(lower, [1 / len(sizes)] * len(sizes))))
     return gap - radii, gap + deviation(balance, upper)
 
 

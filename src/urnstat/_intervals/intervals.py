@@ -41,7 +41,7 @@ def shortfall(error: float, *sizes: int) -> float:
 
 def excess(error: float, *sizes: int) -> float:
     """How far above the true distance that of one or two samples can be, except with chance `error`."""
-    apart = sum(kuiper_radius(size, error / len(sizes)) for size in sizes)
+    apart = sum(map(kuiper_radius, sizes, divide(error, [1 / len(sizes)] * len(sizes))))
     exponents = len(sizes) * _LOG_FACTORS + special.gammainccinv(len(sizes), error) * (1 + 1e-9)
     together = np.sqrt(sum(1 / size for size in sizes) * exponents / 2) / _KEPT
     return min(apart, float(together.min()))

@@ -5,6 +5,7 @@ docs/proofs/distances.md proves them.
 
 import math
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -13,8 +14,10 @@ from scipy import special
 
 from urnstat._arrays import Floats, Ints
 from urnstat._data import Aligned, Placement
+from urnstat._intervals import two_outcomes
 from urnstat._intervals.group_gaps import ProbabilityBound
 from urnstat._intervals.inequalities import SPLITS, least_probability, least_product, most_probability
+from urnstat._results.combining import divide
 from urnstat._results.ratios import Ratios, quotient
 
 _MOST_UNSEEN = 10**5
@@ -60,7 +63,8 @@ def _reference_ends(
 ) -> tuple[Floats, Floats]:
     """Half of the error goes to all outcomes alike, and half by probability."""
     masses = expected / samples
-    errors = error / 4 * (1 / cells + masses)
+    alike, by_probability = divide(divide(error, [1 / 2, 1 / 2])[0], [1 / 2, 1 / 2])  # on each side
+    errors = alike / cells + by_probability * masses
     lows = np.where(masses > 0, quotient(least(counts, samples, errors), masses), math.inf)
     return lows, quotient(most(counts, samples, errors), masses)
 
@@ -68,7 +72,17 @@ def _reference_ends(
 def between_samples(aligned: Aligned) -> Ratios:
     """The probability of each outcome in the second sample's source over that in the first's."""
     sizes = int(aligned.first.sum()), int(aligned.second.sum())
-    return of_some(aligned.outcomes.label, aligned.first, aligned.second, sizes, len(aligned.first))
+    found = of_some(aligned.outcomes.label, aligned.first, aligned.second, sizes, len(aligned.first))
+    return replace(found, ends=partial(_ends_by_kind, *sizes, aligned.first + aligned.second))
+
+
+def _ends_by_kind(
+    a: int, b: int, pooled: Ints, first: Floats, second: Floats, error: float
+) -> tuple[Floats, Floats]:
+    kind = two_outcomes.kind_of(error, pooled)
+    if kind == "two":
+        return two_outcomes.ratio_ends(a, b, first, second, error)
+    return _sample_ends(a, b, len(pooled), first, second, two_outcomes.general_error(kind, error))
 
 
 def of_some(
@@ -88,22 +102,27 @@ def _sample_ends(
     a: int, b: int, seen: int, first: Floats, second: Floats, error: float
 ) -> tuple[Floats, Floats]:
     """However the two samples share an outcome's error, one of these pairs of bounds holds."""
-    products = least_product(error / 2 * _shares(first + second, a + b, seen, error))
+    products = least_product(_own_errors(first + second, a + b, seen, error) / 2)  # for each direction
     errors = products ** (np.arange(1, SPLITS + 1)[:, None] / SPLITS)
     lows = quotient(least_probability(second, b, errors), most_probability(first, a, errors[::-1]))
     highs = quotient(most_probability(second, b, errors), least_probability(first, a, errors[::-1]))
     return lows.min(axis=0), highs.max(axis=0)
 
 
-def _shares(pooled: Floats, samples: int, seen: int, error: float) -> Floats:
+def _own_errors(pooled: Floats, samples: int, seen: int, error: float) -> Floats:
     """The part of the error that each outcome is sure to own, though the number of outcomes is not known.
 
     Outcomes too common to have been missed share 0.4 alike, those expected at least once share 0.2 alike,
     and all share 0.19 by probability. The three facts that this rests on may each fail with 0.07.
     """
-    depth, k = -math.log(0.07 * error), np.maximum(pooled, 2)
+    for_common, for_expected, by_probability, each_fact, *_ = divide(error, [0.4, 0.2, 0.19, *[0.07] * 3])
+    depth, k = -math.log(each_fact), np.maximum(pooled, 2)
     log_means = (special.gammaln(k - 1) - math.log(samples) - depth) / (k - 1)
     least_means = np.where(pooled > 1, np.exp(log_means), 0)
     expected_once = (math.sqrt(depth / 2) + math.sqrt(seen + depth / 2)) ** 2 / -math.expm1(-1)
-    common = np.where(least_means >= math.log(samples) + depth, 0.4 / seen, 0)
-    return common + np.where(least_means >= 1, 0.2 / expected_once, 0) + 0.19 * least_means / samples
+    common = np.where(least_means >= math.log(samples) + depth, for_common / seen, 0)
+    return (
+        common
+        + np.where(least_means >= 1, for_expected / expected_once, 0)
+        + by_probability * least_means / samples
+    )

@@ -1,10 +1,12 @@
 """Bounds on the total variation distance between the sources of two samples."""
 
 import math
+from functools import partial
 
 import numpy as np
 
 from urnstat._arrays import Floats, Ints
+from urnstat._intervals import two_outcomes
 from urnstat._intervals.inequalities import (
     SPLITS,
     binomial_surplus,
@@ -30,6 +32,13 @@ _FILLED = math.sqrt(2) * (1 + _EXTRA_SLOPE) / _LEAST_GAIN
 
 def between_samples(first: Ints, second: Ints, error: float) -> tuple[float, float]:
     """Both ends, from counts in the labels' order."""
+    kind = two_outcomes.kind_of(error, first + second)
+    if kind == "two":
+        return two_outcomes.distance_ends(first, second, error)
+    return two_outcomes.general_ends(partial(_general_ends, first, second), kind, error)
+
+
+def _general_ends(first: Ints, second: Ints, error: float) -> tuple[float, float]:
     lower, upper = divide(error, [1 / 2, 1 / 2])
     return _lower_end(first, second, lower), _upper_end(first, second, upper)
 
@@ -47,8 +56,9 @@ def _lower_end(first: Ints, second: Ints, error: float) -> float:
     from_all = np.abs(gaps).sum() / 2 - noise - hoeffding(squares, for_all)
 
     drift = np.cumsum(gaps)
+    each_side = divide(for_ranges, [1 / 4] * 4)[0]
     band = min(
-        hoeffding(1 / a, for_ranges / 4) + hoeffding(1 / b, for_ranges / 4),
+        hoeffding(1 / a, each_side) + hoeffding(1 / b, each_side),
         hoeffding(1 / a + 1 / b, least_product(np.array(for_ranges * 3 / 7)).item()),
     )
     from_ranges = max(np.abs(drift).max() - band, np.ptp(drift) - 2 * band)
@@ -94,13 +104,14 @@ def _deviations(first: Ints, second: Ints, error: float) -> tuple[Floats, float]
     a, b = int(first.sum()), int(second.sum())
     fewer = min(a, b)
     roots = np.sqrt(first * (fewer / a) ** 2 + second * (fewer / b) ** 2)
-    depth = math.log(4 * fewer**2 * (1 / a + 1 / b) / error)
+    for_each_side, _, for_sum = divide(error, [1 / 4, 1 / 4, 1 / 2])
+    depth = math.log(fewer**2 * (1 / a + 1 / b) / for_each_side)
     low = np.maximum(roots - math.sqrt(depth / 2), 0)
     depths = depth - 2 * np.log(np.maximum(low, 1))
     low, high = np.where(low >= 1, roots - np.sqrt(depths / 2), 0), roots + np.sqrt(depths)
     greatest_probability = np.minimum(high**2 * max(a, b) / fewer**2, 1)
     # The estimates for well-filled outcomes err both ways, so their sum needs only one margin.
-    filled, summed = math.sqrt(depth) + _FILLED, math.log(2 / error)
+    filled, summed = math.sqrt(depth) + _FILLED, -math.log(for_sum)
     least = np.where((low >= filled) & (greatest_probability <= 0.5), roots, low)
     margin = math.sqrt(np.count_nonzero(high >= filled) * summed / 2) + summed / (3 * filled)
     # A count is not quite normal, which by the Berry-Esseen theorem costs the score's slope.
@@ -116,11 +127,12 @@ def _from_outcomes(first: Ints, a: int, second: Ints, b: int, error: float) -> f
     gaps = first / a - second / b
     clear = gaps**2 > 4 * (first / a**2 * (1 - first / a) + second / b**2 * (1 - second / b))
     first, second, gaps = first[clear], second[clear], gaps[clear]
-    masses = np.where(np.maximum(first, second) > 1, (error / 4) ** 3 / float(max(a, b)) ** 4 / 2, 0.0)
+    each_tail, each_direction = divide(error, [1 / 4] * 4)[0], divide(error, [1 / 2] * 2)[0]
+    masses = np.where(np.maximum(first, second) > 1, each_tail**3 / float(max(a, b)) ** 4 / 2, 0.0)
     splits = 1 if max(a, b) > _LOPSIDED * min(a, b) else SPLITS
 
     def least_tails(masses: Floats) -> Floats:
-        return error / 4 * masses if splits == 1 else least_product(error / 2 * masses)
+        return each_tail * masses if splits == 1 else least_product(each_direction * masses)
 
     def least_masses(masses: Floats) -> Floats:
         errors = least_tails(masses)

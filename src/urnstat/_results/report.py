@@ -4,11 +4,16 @@ import math
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
+from urnstat._errors import InputError, Wording
 from urnstat._report import words
 from urnstat._report.strict_json import for_json
+from urnstat._results.effect import ByOutcome, Effect, leaves_out_no_effect, widened_to_no_effect
 from urnstat._results.finding import Finding, mark_of
 from urnstat._results.result_data import ALPHA, Annotations, ResultData
 from urnstat._results.verdict import Interval
+from urnstat._tails.bracket import from_log
 
 _STRONG = 0.001
 """Evidence is called strong from this p-value down."""
@@ -18,6 +23,7 @@ _DEPENDENT = (
     "The counts are too even for independent draws from any distribution, so the draws seem dependent, "
     "as from a generator that never repeats. The distance then has no upper end."
 )
+_WIDENED = 'These intervals are widened to include "no effect", since the test does not rule that out.'
 
 
 class Report:
@@ -55,9 +61,56 @@ class Report:
         """Of every outcome; or of those proven `beyond` that many times too common or rare, worst first."""
         if self.result._ratios is None:
             raise ValueError(
-                "This test has no ratios. They need discrete outcomes, and one reference or two samples."
+                "This test has no ratios. They need discrete outcomes, and one reference or two samples "
+                "that are not paired."
             )
         return self.result._ratios.bounds(self.error, beyond)
+
+    def by_outcome(self) -> ByOutcome:
+        """What the test tells of single outcomes. If that is nothing, the error says why."""
+        if not self._has_outcomes:
+            raise InputError(
+                "This test did not count single outcomes against a reference or each other, so it has no "
+                "effects or cells. ",
+                Wording(
+                    "Test what you want to know of each value, as in two_sample_test(a > 100, b > 100).",
+                    "In `urnstat compare`, name one --column, with --kind NAME=category.",
+                ),
+            )
+        assert self.result._details.by_outcome is not None
+        return self.result._details.by_outcome
+
+    @property
+    def _has_outcomes(self) -> bool:
+        """Measurements are tested on cells, and identifiers on their forms. Neither are the user's labels."""
+        details = self.result._details
+        return details.by_outcome is not None and details.metric == "tv" and not details.aliases
+
+    def cells(self) -> dict[str, list[Any]]:
+        """Columns with a row for each outcome or cell. No p-value is put below the headline's."""
+        columns, logs = self.by_outcome().cells()
+        logs = np.clip(logs, self.result.log_pvalue, 0).tolist()
+        return columns | {"pvalue": list(map(from_log, logs)), "log_pvalue": logs}
+
+    def _effect_lines(self, effect: Effect) -> list[str]:
+        """An effect as the headline allows it, and the reason for any gap between the two."""
+        clear = leaves_out_no_effect(effect)
+        if not self.rejected and any(clear):
+            return [*str(widened_to_no_effect(effect)).splitlines(), _WIDENED]
+        lines = str(effect).splitlines()
+        if self.rejected and not all(clear):
+            if self.result.distinct > 2:
+                reason = "the test is of all outcomes, and this is just one"
+            elif not self.result._about_distance:
+                reason = "what the test found is in the order of the draws"
+            elif self.result.anytime:
+                reason = "to bound an effect at every look takes more evidence than to find one"
+            elif self.error < self.alpha:
+                reason = "its level is shared with other bounds"
+            else:
+                reason = "each end is an exact one-sided test at half of the level, and the p-value is not"
+            lines.append(f'An interval includes "no effect" although the test rejects, because {reason}.')
+        return lines
 
     def interval(self) -> Interval:
         """Bounds on the distance. If the test has none, the error says why."""
@@ -96,8 +149,8 @@ class Report:
         level = f", at level {self.alpha:g}" if self.alpha < result.pvalue <= ALPHA else ""
         return f"{strength} against {result.hypothesis}{level}: p = {words.pvalue(result.log_pvalue)}."
 
-    def body(self) -> list[str]:
-        """The lines of a summary that follow its headline."""
+    def body(self, effect: Effect | None = None) -> list[str]:
+        """The lines of a summary that follow its headline. They give this `effect`, or of two the rarer's."""
         result = self.result
         size = words.counted(result.samples, "sample")
         if result.sample_sizes:
@@ -111,7 +164,14 @@ class Report:
         elif not result.tight:
             lines.append("The p-value errs high, by an unknown factor.")
         lines += self._distance_lines()
-        if findings := self.findings():
+        findings = self.findings()
+        if effect is None and self._has_outcomes:
+            effect = self.by_outcome().effect_of_rarer(self.error)
+        if effect is not None:
+            lines += self._effect_lines(effect)
+            # One ratio for an outcome is enough.
+            findings = [replace(f, ratio=None) if f.outcomes == (effect.outcome,) else f for f in findings]
+        if findings:
             lines += ["What differs:", *(f"  {finding}" for finding in findings)]
         elif result.pvalue <= min(self.alpha, _STRONG) and not result._findings:
             lines.append("No outcome or group stands out: the difference is spread over many.")

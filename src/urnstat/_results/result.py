@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from importlib import import_module
 from typing import TYPE_CHECKING, Any, NoReturn
 
 from urnstat._arguments import check_fraction, error_of
 from urnstat._report import words
+from urnstat._results.effect import Effect
 from urnstat._results.finding import Finding
 from urnstat._results.page import result_page
 from urnstat._results.report import Report
@@ -27,6 +29,54 @@ class Result(ResultData):
     def findings(self) -> tuple[Finding, ...]:
         """The few outcomes or groups that best explain a difference, each with an adjusted p up to 0.05."""
         return tuple(map(Report(self).with_ratio, self._findings))
+
+    def effect(self, outcome: Any, confidence_level: float = 0.95) -> Effect:
+        """By how much is this outcome more common in the second sample, or than in the reference?
+
+        Name the outcome before you see the data. If the draws, or the pairs, are independent, each interval
+        holds the truth with probability at least `confidence_level`, and with `anytime` at every look. For
+        two samples of fixed size, or for pairs, that rests on enumeration and not on a proof.
+
+        >>> from urnstat import two_sample_test
+        >>> result = two_sample_test({"bought": 394, "left": 3543}, {"bought": 472, "left": 3465})
+        >>> [round(number, 4) for number in result.effect("bought").difference]
+        [0.0198, 0.0057, 0.0339]
+        """
+        effect = Report(self).by_outcome().effect(outcome, error_of(confidence_level))
+        return replace(effect, confidence_level=float(confidence_level))
+
+    def effects(self, outcome: Any, control: Any, confidence_level: float = 0.95) -> dict[Any, Effect]:
+        """For `independence_test`: this outcome's `effect` in each other group, against the group `control`.
+
+        Each kind of interval holds for all groups together, by Bonferroni's inequality.
+
+        >>> from urnstat import independence_test
+        >>> arms = {"A": {"yes": 50, "no": 950}, "B": {"yes": 55, "no": 945}, "C": {"yes": 90, "no": 910}}
+        >>> effects = independence_test(arms).effects("yes", "A")
+        >>> [arm for arm, effect in effects.items() if effect.ratio.low > 1]
+        ['C']
+        """
+        effects = Report(self).by_outcome().effects(outcome, control, error_of(confidence_level))
+        return {arm: replace(own, confidence_level=float(confidence_level)) for arm, own in effects.items()}
+
+    def to_frame(self) -> Any:
+        """Which outcomes or cells differ? A pandas frame, with a row for each.
+
+        It has what was `observed` and `expected`, as in a `Finding`, and an exact test's `pvalue` with Holm's
+        adjustment. Under the null hypothesis, the chance that any row reaches a is at most a.
+
+        >>> from urnstat import uniformity_test
+        >>> uniformity_test({"a": 50, "b": 31, "c": 24}, ["a", "b", "c"]).to_frame().pvalue.round(3).tolist()
+        [0.01, 0.472, 0.052]
+        """
+        try:
+            pandas = import_module("pandas")
+        except ImportError as error:
+            raise ImportError("to_frame() needs pandas. Install it with `pip install pandas`.") from error
+        cells: dict[str, Any] = Report(self).cells()
+        # Beside a missing label, pandas would turn whole numbers into floats.
+        cells |= {name: pandas.Series(own, dtype=object) for name, own in cells.items() if None in own}
+        return pandas.DataFrame(cells)
 
     def ratios(self, confidence_level: float = 0.95) -> dict[Any, tuple[float, float]]:
         """How many times as common is each outcome as in the reference, or in the second sample as the first?

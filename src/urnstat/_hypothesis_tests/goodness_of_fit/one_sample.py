@@ -13,6 +13,7 @@ from urnstat._data import Layout, Placement
 from urnstat._groups.evidence import Evidence, from_placement
 from urnstat._groups.groups import ObservedStatistic
 from urnstat._hypothesis_tests import findings, judge
+from urnstat._hypothesis_tests.by_outcome import AgainstReference
 from urnstat._hypothesis_tests.goodness_of_fit.anytime import OneSampleLook
 from urnstat._intervals import anytime_ratios as anytime_ratios
 from urnstat._intervals import ratios
@@ -36,6 +37,7 @@ def judge_look(placed: Placement) -> Result:
         distance=partial(_distance, placed, look.distance),
         plot=partial(_plot, placed),
         ratios=partial(anytime_ratios.to_reference, placed),
+        by_outcome=AgainstReference(placed, anytime=True),
     )
     part = Part(
         1.0, e_value_tail(look.log_e_value), partial(_findings, placed, look.leads), partial(_notes, placed)
@@ -103,6 +105,7 @@ def judge_placement(
         plot=partial(_plot, placed),
         null_mean=partial(_null_mean, layout, statistic, placed.total, epsilon),
         ratios=partial(ratios.to_reference, placed),
+        by_outcome=AgainstReference(placed, anytime=False),
     )
     return build_result(
         [Part(1.0, bracket, partial(_findings, placed, leads), partial(_notes, placed))],

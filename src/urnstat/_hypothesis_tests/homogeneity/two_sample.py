@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -13,26 +13,33 @@ from urnstat._data import Aligned, align
 from urnstat._groups.evidence import Evidence, from_pair
 from urnstat._groups.groups import ObservedStatistic
 from urnstat._hypothesis_tests import findings, judge
+from urnstat._hypothesis_tests.by_outcome import BetweenSamples
 from urnstat._hypothesis_tests.homogeneity import tuned_pair
 from urnstat._hypothesis_tests.homogeneity.anytime import TwoSampleLook
+from urnstat._hypothesis_tests.homogeneity.paired import judge_pairs
+from urnstat._hypothesis_tests.homogeneity.picture import plot_samples
 from urnstat._hypothesis_tests.look import check_options
 from urnstat._hypothesis_tests.rows import refuse_options, two_vector_test
 from urnstat._intervals import anytime_ratios as anytime_ratios
 from urnstat._intervals import ratios
-from urnstat._results import Annotations, Details, Finding, Result
+from urnstat._results import Details, Finding, Result
 from urnstat._results.building import build_result
 from urnstat._results.combining import Part, e_value_tail
 from urnstat._results.finding import located, out_of
 from urnstat._sources import as_two_counts
+from urnstat._sources.paired import as_pairs
 from urnstat._sources.rows import are_vectors
 from urnstat._tails.two_way.tail import refined
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
 
 def two_sample_test(
-    a: Any, b: Any, *, statistic: str = "auto", epsilon: float | None = None, anytime: bool = False
+    a: Any,
+    b: Any,
+    *,
+    statistic: str = "auto",
+    epsilon: float | None = None,
+    anytime: bool = False,
+    paired: bool = False,
 ) -> Result:
     """Do `a` and `b` come from the same distribution?
 
@@ -46,11 +53,20 @@ def two_sample_test(
     P(pvalue <= a) <= a for every a, at any sizes fixed in advance. Swapping the samples changes nothing.
     With `anytime`, either sample may grow: the p-value, findings and bounds hold at all looks together.
 
+    With `paired`, item i of each is the same unit, and the units are independent. The null hypothesis is that
+    swapping the two items of a pair changes nothing. With two outcomes, this is McNemar's exact test.
+
     >>> result = two_sample_test({"a": 5, "b": 5}, {"a": 8, "b": 3, "c": 5}, statistic="pearson")
     >>> round(result.pvalue, 3), result.distance().verdict(0.1)
     (0.084, 'undecided')
     """
     anytime = check_flag("anytime", anytime)
+    if check_flag("paired", paired):
+        if anytime or statistic != "auto" or epsilon is not None:
+            raise ValueError(
+                "paired=True has one test, at one size. Leave out statistic, epsilon and anytime."
+            )
+        return judge_pairs(as_pairs(a, b))
     if are_vectors(a, b):
         refuse_options(statistic, epsilon, anytime)
         return two_vector_test(a, b)
@@ -71,7 +87,8 @@ def judge_aligned(
         details = Details(
             distance=look.distance,
             ratios=partial(anytime_ratios.between_samples, aligned),
-            plot=partial(_plot, aligned),
+            plot=partial(plot_samples, aligned),
+            by_outcome=BetweenSamples(aligned, anytime),
         )
         return build_result(
             [Part(1.0, e_value_tail(look.log_e_value), partial(_findings, look.leads, swapped, sizes))],
@@ -91,7 +108,8 @@ def judge_aligned(
         ends = partial(distance.with_test, ends, bracket.log_high, min(sizes))
     details = Details(
         distance=ends,
-        plot=partial(_plot, aligned),
+        plot=partial(plot_samples, aligned),
+        by_outcome=BetweenSamples(aligned, anytime),
         ratios=partial(ratios.between_samples, aligned),
         null_mean=partial(_null_mean, evidence, statistic),
     )
@@ -138,15 +156,3 @@ def _findings(
         finding = Finding(group.description, first, expected, lead.log_pvalue, group.outcomes, pooled - first)
         found.append(located(out_of(finding, sizes), group.span, group.holds))
     return found
-
-
-def _plot(aligned: Aligned, said: Annotations, ax: "Axes | None") -> "Axes":
-    from urnstat._report.plots import plot_pair
-
-    return plot_pair(
-        aligned,
-        said.marks,
-        title=said.title,
-        aliases=said.aliases,
-        ax=ax,
-    )

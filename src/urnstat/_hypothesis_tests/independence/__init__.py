@@ -9,6 +9,7 @@ from urnstat._arguments import check_choice
 from urnstat._data import Counts
 from urnstat._data.crosstab import Crosstab
 from urnstat._hypothesis_tests import judge
+from urnstat._hypothesis_tests.by_outcome import AmongGroups
 from urnstat._hypothesis_tests.homogeneity.two_sample import two_sample_test
 from urnstat._hypothesis_tests.independence.blocks import blocks
 from urnstat._hypothesis_tests.independence.default import default_test
@@ -51,6 +52,7 @@ def independence_test(x: Any, y: Any = None, *, statistic: str = "auto") -> Resu
     floor = judge.floor(statistic, bracket)
     details = Details(
         distance=partial(from_product, table),
+        by_outcome=AmongGroups(table),
         plot=partial(_plot, table, floor),
         null_mean=partial(_pearson_mean, table) if statistic == "pearson" else None,
     )
