@@ -8,7 +8,7 @@ import pytest
 from scipy import stats
 
 import urnstat as us
-from urnstat._intervals.ratios import _shares
+from urnstat._intervals.ratios import _own_errors
 
 
 def test_a_rare_class_that_doubled_is_beyond_a_ratio_though_within_a_distance():
@@ -66,7 +66,7 @@ def test_each_end_of_a_ratio_gets_half_of_an_outcome_s_error(monkeypatch):
         return errors
 
     monkeypatch.setattr("urnstat._intervals.ratios.least_product", record)
-    us.two_sample_test({"a": 3000, "b": 7000}, {"a": 3000, "b": 7000}).ratios(0.9)["a"]
-    owned = 0.1 * _shares(np.array([6000.0, 14_000.0]), 20_000, 2, 0.1)
+    us.two_sample_test(*[{"a": 1000, "b": 2000, "c": 7000}] * 2).ratios(0.9)["a"]
+    owned = _own_errors(np.array([2000.0, 4000.0, 14_000.0]), 20_000, 3, 0.099)
     assert 2 * spent[-1] == pytest.approx(owned)
     assert owned.sum() <= 0.1 * (1 - 3 * 0.07)

@@ -11,7 +11,7 @@ from typing import NoReturn
 
 import click
 
-from urnstat._cli import comparing, counting, estimating, groups, options, planning, testing
+from urnstat._cli import comparing, counting, estimating, experiments, groups, options, planning, testing
 from urnstat._cli.output import FAILED, Notes, explain, say, show_error
 
 _SIGNALLED = 128  # as in a shell, the status after a signal is this plus its number
@@ -23,6 +23,7 @@ _SIGNALLED = 128  # as in a shell, the status after a signal is this plus its nu
         testing.test,
         comparing.compare,
         groups.independence,
+        experiments.experiment,
         planning.plan,
         planning.worst_case,
         estimating.estimate,

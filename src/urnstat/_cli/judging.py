@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from urnstat._cli import options, values
+from urnstat._cli.effects import add_outcomes, effect_options
 from urnstat._cli.output import FAILED, NOTHING_FOUND, REJECTED, explain, report, say
 from urnstat._report.terminal import progress
 from urnstat._report.words import printable
@@ -55,6 +56,7 @@ level_options = options.stacked(
     click.option(
         "--html", type=options.Parsed("page", _page), help="Save the report and its pictures as one page."
     ),
+    effect_options,
 )
 judging_options = options.stacked(
     level_options,
@@ -92,6 +94,9 @@ def judge(
     as_json: bool,
     plot: str | None,
     html: Path | None,
+    effect: str | None,
+    control: str | None,
+    cells: bool,
     alone: bool = False,
 ) -> int:
     """Prints a result or a table of them with the decision, and gives the exit status."""
@@ -99,6 +104,7 @@ def judge(
 
     with progress("Bounding the difference"):
         decision = decide(result, alpha, tolerance, max_ratio, alone=alone)
+        add_outcomes(decision, effect, control, cells)
     if html:
         with progress("Writing the page"):
             html.write_text(decision.to_html(_files_read()), encoding="ascii")

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,8 @@ _DEPENDENT = (
     "The counts are too even for independent draws from any distribution, so the draws seem dependent, "
     "as from a generator that never repeats. The distance then has no upper end."
 )
-_WIDENED = 'These intervals are widened to include "no effect", since the test does not rule that out.'
+_NO_EFFECT = '"no effect"'
+_WIDENED = f"These intervals are widened to include {_NO_EFFECT}, since the test does not rule that out."
 
 
 class Report:
@@ -92,25 +94,40 @@ class Report:
         logs = np.clip(logs, self.result.log_pvalue, 0).tolist()
         return columns | {"pvalue": list(map(from_log, logs)), "log_pvalue": logs}
 
-    def _effect_lines(self, effect: Effect) -> list[str]:
-        """An effect as the headline allows it, and the reason for any gap between the two."""
-        clear = leaves_out_no_effect(effect)
-        if not self.rejected and any(clear):
-            return [*str(widened_to_no_effect(effect)).splitlines(), _WIDENED]
-        lines = str(effect).splitlines()
-        if self.rejected and not all(clear):
-            if self.result.distinct > 2:
-                reason = "the test is of all outcomes, and this is just one"
-            elif not self.result._about_distance:
-                reason = "what the test found is in the order of the draws"
-            elif self.result.anytime:
-                reason = "to bound an effect at every look takes more evidence than to find one"
-            elif self.error < self.alpha:
-                reason = "its level is shared with other bounds"
-            else:
-                reason = "each end is an exact one-sided test at half of the level, and the p-value is not"
-            lines.append(f'An interval includes "no effect" although the test rejects, because {reason}.')
-        return lines
+    @cached_property
+    def _effects(self) -> tuple[Effect, ...]:
+        """Those that were asked for, or else that of the rarer of two outcomes."""
+        if self.result._details.named_effects or not self._has_outcomes:
+            return self.result._details.named_effects
+        effect = self.by_outcome().effect_of_rarer(self.error)
+        return () if effect is None else (effect,)
+
+    def _effect_lines(self) -> list[str]:
+        """The effects, and the reason for any gap between them and the headline."""
+        effects, result = self._effects, self.result
+        clear = [leaves_out_no_effect(effect) for effect in effects]
+        overstated = not self.rejected and any(map(any, clear))
+        if overstated and not result._details.named_effects:
+            return [*str(widened_to_no_effect(effects[0])).splitlines(), _WIDENED]
+        lines = [line for effect in effects for line in str(effect).splitlines()]
+        if not overstated and not (self.rejected and effects and not any(map(all, clear))):
+            return lines
+        if result.distinct > 2 or len(effects) > 1:
+            reason = "the test is of all outcomes and groups at once"
+        elif not result._about_distance:
+            reason = "what the test found is in the order of the draws"
+        elif result.anytime:
+            reason = "bounds at every look come from other likelihood ratios than the p-value"
+        else:
+            reason = (
+                "each end of an interval is a one-sided test at half of the level, and the p-value is not"
+            )
+        clash = (
+            "leaves out {}, yet the test does not reject"
+            if overstated
+            else "includes {}, yet the test rejects"
+        )
+        return [*lines, f"An interval {clash.format(_NO_EFFECT)}: {reason}."]
 
     def interval(self) -> Interval:
         """Bounds on the distance. If the test has none, the error says why."""
@@ -149,8 +166,8 @@ class Report:
         level = f", at level {self.alpha:g}" if self.alpha < result.pvalue <= ALPHA else ""
         return f"{strength} against {result.hypothesis}{level}: p = {words.pvalue(result.log_pvalue)}."
 
-    def body(self, effect: Effect | None = None) -> list[str]:
-        """The lines of a summary that follow its headline. They give this `effect`, or of two the rarer's."""
+    def body(self) -> list[str]:
+        """The lines of a summary that follow its headline."""
         result = self.result
         size = words.counted(result.samples, "sample")
         if result.sample_sizes:
@@ -164,13 +181,10 @@ class Report:
         elif not result.tight:
             lines.append("The p-value errs high, by an unknown factor.")
         lines += self._distance_lines()
-        findings = self.findings()
-        if effect is None and self._has_outcomes:
-            effect = self.by_outcome().effect_of_rarer(self.error)
-        if effect is not None:
-            lines += self._effect_lines(effect)
-            # One ratio for an outcome is enough.
-            findings = [replace(f, ratio=None) if f.outcomes == (effect.outcome,) else f for f in findings]
+        lines += self._effect_lines()
+        # One ratio for an outcome is enough.
+        told = [(effect.outcome,) for effect in self._effects]
+        findings = [replace(f, ratio=None) if f.outcomes in told else f for f in self.findings()]
         if findings:
             lines += ["What differs:", *(f"  {finding}" for finding in findings)]
         elif result.pvalue <= min(self.alpha, _STRONG) and not result._findings:

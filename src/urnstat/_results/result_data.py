@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from urnstat._results.effect import ByOutcome
+from urnstat._results.effect import ByOutcome, Effect
 from urnstat._results.finding import Finding
 from urnstat._results.ratios import Ratios
 from urnstat._tails.bracket import from_log
@@ -45,6 +45,8 @@ class Details:
     metric: str = "tv"
     ratios: Callable[[], Ratios] | None = None
     by_outcome: ByOutcome | None = None
+    named_effects: tuple[Effect, ...] = ()
+    """Those that the user asked a summary to give."""
     aliases: dict[Any, str] = field(default_factory=dict)
     """What a picture calls outcomes whose labels are not the user's own."""
 

@@ -16,7 +16,7 @@ from urnstat._arrays import Ints
 from urnstat._data import Counts, align
 from urnstat._data.crosstab import Crosstab
 from urnstat._data.outcomes import Listed
-from urnstat._errors import InputError, Wording
+from urnstat._errors import InputError, Wording, option
 from urnstat._labels.values import objects
 
 _WHOLES = re.compile(
@@ -150,7 +150,8 @@ def _error(table: Crosstab, whole: int) -> InputError:
         f"The counts of {large!r} could include those of {small!r}, as they are never smaller. If they do, ",
         Wording(
             f"subtract them: {call([small, rest], split)}. If no sample is in both: {call(names, grid)}.",
-            f"put their difference in place of {large!r}, and name it {rest!r}. If no sample is in both, "
-            "pass --exclusive.",
+            f"put their difference in place of {large!r}, and name it {rest!r}. Or, with a row for each arm, "
+            f"run `urnstat experiment FILE --arm NAME --control ARM {option('users', large).command} "
+            f"{option('conversions', small).command}`. If no sample is in both, pass --exclusive.",
         ),
     )
