@@ -17,7 +17,7 @@ def test_a_rare_class_that_doubled_is_beyond_a_ratio_though_within_a_distance():
     assert 1.4 < low < 2 < high < 2.8
     assert result.distance(0.999).verdict(0.01) == "within"
     assert result.findings[0].ratio == pytest.approx(result.ratios()[result.findings[0].outcomes[0]])
-    assert "times as common" in str(pickle.loads(pickle.dumps(result)))
+    assert pickle.loads(pickle.dumps(result)).ratios() == result.ratios()
 
 
 def test_one_sample_gets_clopper_and_pearson_s_interval():

@@ -74,7 +74,9 @@ def experiment(
         )
     with progress("Testing"):
         result = _test_arms(counts, control, anytime)
-    return judge(result, **judging | {"control": None if result.sample_sizes else control})
+    if result.sample_sizes or judging["effect"] is None:
+        judging["control"] = None  # It has done its work.
+    return judge(result, **judging)
 
 
 def _conversions(file: str, arm: str, users: str, conversions: str, layout: dict[str, Any]) -> "Counts":
@@ -84,7 +86,8 @@ def _conversions(file: str, arm: str, users: str, conversions: str, layout: dict
 
     table = options.open_file(file, layout)
     totals = [options.read(table, count_table, table, arm, Rows(name)) for name in (users, conversions)]
-    aligned, pairs = align(totals[0], totals[1], literal=True), {}
+    aligned = align(totals[0], totals[1], literal=True)
+    pairs: dict[tuple[Any, str], int] = {}
     for position, (everyone, converted) in enumerate(zip(aligned.first, aligned.second, strict=True)):
         label = aligned.outcomes.label(position)
         if converted > everyone:

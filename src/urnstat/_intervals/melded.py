@@ -19,7 +19,7 @@ from urnstat._arrays import Floats
 from urnstat._results.combining import divide
 from urnstat._tails.single import log_binomial_tail, log_hypergeometric_tail
 
-_CELLS = 2048
+_CELLS = 4096
 _BISECTIONS = 18
 _PROBES = np.geomspace(1, 2000, 100)
 """Distances from the mode, in standard deviations, at which a grid may end."""
