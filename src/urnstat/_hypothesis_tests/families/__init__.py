@@ -1,4 +1,4 @@
-"""Is a sample Poisson, or binomial, whatever the parameter?
+"""Does a sample come from a family, whatever the parameters? Counts are tested here, and the rest in `real`.
 
 Given their sum, Poisson observations are the equally likely cells of a multinomial, and binomial ones those
 of a hypergeometric. So the parameter drops out, and each check is a tail of a sum of cell scores.
@@ -16,6 +16,7 @@ from urnstat._data import Counts, Distribution, place
 from urnstat._errors import InputError, option
 from urnstat._hypothesis_tests.families.count_parts import count_parts
 from urnstat._hypothesis_tests.families.counts import CountSample, read_sample
+from urnstat._hypothesis_tests.families.real import REAL_FAMILIES, real_family_test
 from urnstat._report import words
 from urnstat._results import Annotations, Details, Finding, Result
 from urnstat._results.building import build_result, with_notes
@@ -32,22 +33,31 @@ _NO_DISTANCE = (
 
 
 def family_test(data: Any, family: str, *, trials: int | None = None, statistic: str = "auto") -> Result:
-    """Do the data come from some Poisson distribution, or from some binomial one with this many `trials`?
+    """Do the data come from some member of this family, whose parameters are unknown?
 
-    `data` is observations, or the count of each value as a mapping or `Counts`. `family` is "poisson" or
-    "binomial". `statistic` is "auto", which looks for too much spread, too little, too many zeros, any
-    value that comes too often or too seldom, and one that is too large. Or it is "dispersion", the upper tail
+    `data` is observations, or the count of each value as a mapping or `Counts`. For measurements, `family` is
+    "normal", "lognormal" or "exponential", and the last two start at 0. For counts it is "poisson", or
+    "binomial" with its number of `trials`. For counts only, `statistic` may be "dispersion", the upper tail
     of the sum of squares.
 
-    The test is conditional on the sum. If the observations are independent and come from one member of the
-    family, then P(pvalue <= a) <= a for every a, whichever member it is and however few they are.
+    If the observations are independent and come from one member of the family, then P(pvalue <= a) <= a for
+    every a, whichever member it is and however few they are. Measurements that repeat are taken to be
+    rounded, and the test allows for that. Its level is then measured, not proven.
 
+    >>> family_test([9.8, 10.1, 10.3, 9.9, 10.0, 10.2, 9.7, 101.0], "normal").findings[0].description
+    'high outlier at 101'
     >>> result = family_test({0: 26, 1: 16, 2: 9, 3: 5, 4: 3, 5: 1}, "poisson", statistic="dispersion")
     >>> round(result.pvalue, 3), result.findings[0].description
     (0.011, 'too much spread for Poisson(1.1), as the sum of (value - 1)^2')
     """
+    name = family.lower() if isinstance(family, str) else family
+    check_choice("family", name, (*REAL_FAMILIES, "poisson", "binomial"))
+    trials = _check_trials(name, trials)
+    if name in REAL_FAMILIES:
+        check_choice("statistic", statistic, ("auto",))
+        return real_family_test(data, name, _NO_DISTANCE)
     check_choice("statistic", statistic, ("auto", "dispersion"))
-    sample = read_sample(data, _check_family(family, trials))
+    sample = read_sample(data, trials)
     if sample.is_settled:
         parts = [Part(1.0, Bracket(0.0, 0.0, "the sum leaves nothing to test"))]
     elif statistic == "dispersion":
@@ -70,12 +80,10 @@ def family_test(data: Any, family: str, *, trials: int | None = None, statistic:
     return with_notes(result, partial(_notes, sample))
 
 
-def _check_family(family: object, trials: object) -> int | None:
-    name = family.lower() if isinstance(family, str) else family
-    check_choice("family", name, ("poisson", "binomial"))
-    if name == "poisson":
+def _check_trials(family: str, trials: object) -> int | None:
+    if family != "binomial":
         if trials is not None:
-            raise InputError("A Poisson distribution has no trials. Leave out ", option("trials"), ".")
+            raise InputError(f"The {family} family has no trials. Leave out ", option("trials"), ".")
         return None
     if isinstance(trials, bool) or not isinstance(trials, Integral) or int(trials) < 1:
         given = "" if trials is None else f", not {trials!r}"
