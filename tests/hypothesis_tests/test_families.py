@@ -77,7 +77,7 @@ def test_a_sum_that_settles_the_sample_gives_a_p_value_of_one(data, trials):
         ([1, -2], "poisson", None, "not -2"),
         (["a", "b"], "poisson", None, "whole numbers"),
         ([1, None], "poisson", None, "missing"),
-        ([1, 2], "normal", None, "family must be one of"),
+        ([1, 2], "gamma", None, "family must be one of"),
         ([1, 2], "poisson", 3, "no trials"),
         ([1, 2], "binomial", None, "trials=12"),
         ([1, 7], "binomial", 5, "7 is more than the 5 trials"),

@@ -73,10 +73,12 @@ def _read(data: Any) -> tuple[Floats, Ints]:
 
 def _check_rounding(sample: RealSample) -> None:
     if sample.family == "lognormal" and sample.values[0] == 0 and sample.counts[1:].max() == 1:
-        raise ValueError(
-            "A lognormal value is never 0, and no other value repeats, so there is no sign that the "
-            f"{words.counted(sample.counts[0], 'zero')} came from rounding. Leave out zeros to test the rest."
-        )
+        multiples = sample.values / sample.step
+        if np.abs(multiples - np.rint(multiples)).max() > 1e-3:
+            raise ValueError(
+                "A lognormal value is never 0, and the other values show no step of rounding that would "
+                f"explain {words.counted(sample.counts[0], 'zero')}. Leave out zeros to test the rest."
+            )
     if sample.is_too_coarse:
         raise ValueError(
             f"The values come in steps of {sample.step:.3g}, which is too coarse to show whether they are "

@@ -13,10 +13,12 @@ from urnstat._report import words
 from urnstat._results.finding import LOG_LEVEL, Finding
 
 _MOST_OUTLYING = 0.1
-_APART, _FAR_APART = 1.25, 4.0
-"""How many times as far out as any other value outliers lie: if the rest fit the family, and in any case."""
-_VALLEY = 2.5
-"""The standard errors by which a valley lies below the peaks on both sides."""
+_APART, _CLEARLY_APART, _FAR_APART = 1.25, 1.75, 4.0
+"""How many times as far out as any other value outliers lie. The worse the others fit, the more it takes."""
+_WINDOWS, _VALLEYS = np.array([[4], [7], [16]]), np.array([[2.5], [3.3], [4.0]])
+"""How many windows span the sample, and the standard errors by which a valley then lies below both peaks."""
+_BOX_WIDTH = 3.7
+"""A sample whose range is fewer standard deviations may be uniform, where chance digs more valleys."""
 _SPIKE = 5
 """A spike is this many times as common as the values near it."""
 _LISTED = 4
@@ -53,19 +55,22 @@ def _with_outliers(sample: RealSample) -> list[Finding]:
     if jumps.max() < _APART:
         return []
     z = z[np.cumsum(sample.counts) - 1]
-    inside = np.abs(z) <= farthest[np.flatnonzero(jumps >= min(jumps.max(), 2))[-1] + 1]
+    inside = np.abs(z) <= farthest[np.flatnonzero(jumps >= min(jumps.max(), _CLEARLY_APART))[-1] + 1]
     rest, found = RealSample(sample.family, sample.values[inside], sample.counts[inside]), []
-    if len(rest.values) >= 3 and joint_tail(rest).high < 0.01:
+    fits = joint_tail(rest).high if len(rest.values) >= 3 else 1.0
+    if fits < 0.01:
         if jumps.max() < _FAR_APART:
             return []
         found = _shape(rest)
+    elif fits < 0.3 and jumps.max() < _CLEARLY_APART:
+        found = _tails(sample)
     for side, chance, beyond in (("low", law.cdf, z < 0), ("high", law.sf, z > 0)):
         if not len(places := np.flatnonzero(beyond & ~inside)):
             continue
         if len(places) > _LISTED:
             values = f"from {_shown(sample, places[0], -1)} to {_shown(sample, places[-1])}"
         else:
-            values = "at " + words.listing([_shown(sample, place) for place in places])
+            values = "at " + words.listing([_shown(sample, place) for place in places.tolist()])
         seen, expected = int(sample.counts[places].sum()), sample.size * chance(median + z[places]).max()
         outcomes = (float(sample.values[places[0]]),) if len(places) == 1 else ()
         text = f"{side} {'outlier' if seen == 1 else 'outliers'} {values}"
@@ -89,15 +94,17 @@ def _spike(sample: RealSample) -> list[Finding]:
 def _two_peaks(sample: RealSample) -> list[Finding]:
     """The deepest valley, among windows of three widths that slide over the bulk of the sample."""
     (start, stop), (location, scale) = _quantiles(sample, 0.01, 0.99), sample.fit
-    middles, halves = np.linspace(start, stop, 81), (stop - start) / np.array([[8], [14], [32]])
+    middles, halves = np.linspace(start, stop, 81), (stop - start) / _WINDOWS / 2
     windows = np.array([middles - halves, middles + halves])
     firsts, stops = np.searchsorted(sample.ordered, windows)
     counts = stops - firsts
     left, right = np.maximum.accumulate(counts, 1), np.maximum.accumulate(counts[:, ::-1], 1)[:, ::-1]
     peaks = np.minimum(left, right)
-    depths = np.where(counts < 0.8 * peaks, (peaks - counts) / np.sqrt(peaks + counts + 1), 0)
+    depths = np.where(counts < 0.8 * peaks, (peaks - counts) / np.sqrt(peaks + counts + 1), 0) - _VALLEYS
+    if np.ptp(sample.ordered) > _BOX_WIDTH * sample.ordered.std():
+        depths[:2] += 0.9
     row, at = divmod(int(depths.argmax()), len(middles))
-    if depths[row, at] < _VALLEY:
+    if depths[row, at] < 0:
         return []
     ranks = (firsts + stops)[row, [counts[row, :at].argmax(), at + counts[row, at:].argmax()]] / 2
     tops = sample.values[np.searchsorted(np.cumsum(sample.counts), ranks)]

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import special
 
 from urnstat._arrays import Floats, Ints
-from urnstat._hypothesis_tests.families.real.sample import RealSample
+from urnstat._hypothesis_tests.families.real.sample import LAWS, RealSample
 from urnstat._hypothesis_tests.families.real.standard_laws import StandardLaw
 from urnstat._results.combining import Part, combine_with_everyday, e_value_tail, in_proportion, log_e_value
 from urnstat._tails import Bracket
@@ -36,7 +36,7 @@ def joint_tail(sample: RealSample) -> Bracket:
     fresh_location, fresh_scale = law.draw_fit(rng, sample.size)
     standard = fresh_location + fresh_scale * (ordered - location) / scale
     parts = [
-        Part(0.8, _ratio_tail(law, _counts(law, standard, _EDGES), rng)),
+        Part(0.8, _ratio_tail(sample.family, _counts(law, standard, _EDGES), rng)),
         Part(0.1, _histogram_tail(law, standard)),
         Part(0.1, Bracket.at(min(law.log_outlier_tail(ordered), 0.0), "the most outlying value")),
     ]
@@ -52,7 +52,7 @@ def chosen_ranks(size: int) -> Ints:
 
 
 def draw_ordered(law: StandardLaw, ranks: Ints, rng: np.random.Generator, rows: int) -> Floats:
-    """Standard samples at these ranks alone. Uniform order statistics are sums of gammas, over their total."""
+    """Standard samples at these ranks alone. Uniform order statistics are ratios of sums of gammas."""
     sums = rng.standard_gamma(np.append(np.diff(ranks, prepend=-1), 1), (rows, len(ranks) + 1)).cumsum(axis=1)
     return law.ppf(sums[:, :-1] / sums[:, -1:])
 
@@ -79,7 +79,9 @@ def _everyday_tail(sample: RealSample) -> Bracket:
         gaps = levels * np.log(levels / below) + (1 - levels) * np.log((1 - levels) / (1 - below))
         return [gaps @ (shares / levels / (1 - levels)), gaps @ shares, *law.shapes(z, shares, levels)]
 
-    draw, weights = partial(draw_ordered, law, ranks), in_proportion([4, 2, *law.shape_weights])
+    # Three values have only one kind of shape, and are often evenly spaced through rounding alone.
+    weights = in_proportion([4, 2, *(weight if sample.size > 3 else 0 for weight in law.shape_weights)])
+    draw = partial(draw_ordered, law, ranks)
     return simulated_tail(sample.ordered[ranks], draw, statistics, weights, sample.seed(2))
 
 
@@ -88,8 +90,9 @@ def _counts(law: StandardLaw, standard: Floats, edges: Floats) -> Ints:
 
 
 @cache
-def _alternatives(law: StandardLaw) -> tuple[Floats, Floats]:
+def _alternatives(family: str) -> tuple[Floats, Floats]:
     """The cells' masses under each distortion, once it is standardised, and their logs over the null's."""
+    law = LAWS[family]
     scores, null = np.linspace(-6, 6, 481), np.diff(_EDGES, prepend=0, append=1)
     variates, shares = law.ppf(special.ndtr(scores)), special.softmax(-(scores**2) / 2)
     bent = np.array([bend(variates, strength) for bend in law.distortions for strength in _STRENGTHS])
@@ -100,9 +103,9 @@ def _alternatives(law: StandardLaw) -> tuple[Floats, Floats]:
     return masses, np.log(masses / null)
 
 
-def _ratio_tail(law: StandardLaw, counts: Ints, rng: np.random.Generator) -> Bracket:
+def _ratio_tail(family: str, counts: Ints, rng: np.random.Generator) -> Bracket:
     """The tail of the mean likelihood ratio of many alternatives, by sampling from them (Harrison, 2012)."""
-    (masses, log_ratios), size = _alternatives(law), int(counts.sum())
+    (masses, log_ratios), size = _alternatives(family), int(counts.sum())
     divergences = (masses * log_ratios).sum(axis=1)
     visible = divergences >= min(2 / size, divergences.max())
     masses, log_ratios = masses[visible], log_ratios[visible]
@@ -116,7 +119,7 @@ def _ratio_tail(law: StandardLaw, counts: Ints, rng: np.random.Generator) -> Bra
 
 
 def _histogram_tail(law: StandardLaw, standard: Floats) -> Bracket:
-    """For any other departure: the mean likelihood ratio of Dirichlet mixtures, on equal cells of any width."""
+    """For any other departure: the mean likelihood ratio of Dirichlet mixtures, on equal cells."""
     size = len(standard)
     finest = 2 ** min(size.bit_length() + 1, _MOST_HALVINGS)
     counts, logs = _counts(law, standard, np.arange(1, finest) / finest), []

@@ -16,8 +16,9 @@ from urnstat._hypothesis_tests.families.real.steps import have_ties, steps_aroun
 from urnstat._tails.simulation import seeded_generator
 
 LAWS: dict[str, StandardLaw] = {"normal": Normal(), "lognormal": Normal(), "exponential": Exponential()}
-_ENOUGH_TO_REFUSE = 20
+_FEW = 20
 """Fewer samples can fall on one or two values by chance, even where the step is fine."""
+_TRIES = 21
 _FULLEST_CELL = 0.6
 _MOST_ITERATIONS = 100
 
@@ -61,7 +62,7 @@ class RealSample:
 
     @np.errstate(divide="ignore", invalid="ignore", over="ignore")
     def _positions(self, shifts: Floats | float = 0.0) -> Floats:
-        """Where each value lies on the family's scale, after a shift that may be finer than its last digit."""
+        """Each value on the family's scale, after a shift that may be finer than its last digit."""
         centre, unit = self._centre, self.unit
         if self.family != "lognormal":
             return self.values / unit - centre / unit + shifts / unit
@@ -113,7 +114,7 @@ class RealSample:
 
     @property
     def is_too_coarse(self) -> bool:
-        if not self.is_rounded or self.size < _ENOUGH_TO_REFUSE:
+        if not self.is_rounded or self.size < _FEW:
             return False
         return len(self.values) < 3 or math.exp(self._cells.log_masses.max()) > _FULLEST_CELL
 
@@ -142,7 +143,13 @@ class RealSample:
         """The position of every sample, ascending, with the rounding undone at random."""
         if not self.is_rounded:
             return np.repeat(self._positions(), self.counts)
-        uniforms, (location, scale) = seeded_generator(self.seed(0)).random(self.size), self.fit
-        z = self.law.within(*(np.repeat(end, self.counts) for end in self.ends), uniforms)
-        drawn = (location + scale * z).clip(*(np.repeat(end, self.counts) for end in self._cells[:2]))
-        return np.sort(drawn)
+        rows = _TRIES if self.size < _FEW else 1
+        uniforms, (location, scale) = seeded_generator(self.seed(0)).random((rows, self.size)), self.fit
+        low, high = (np.repeat(end, self.counts) for end in self.ends)
+        drawn = location + scale * self.law.within(low, high, uniforms)
+        drawn = np.sort(drawn.clip(*(np.repeat(end, self.counts) for end in self._cells[:2])))
+        if rows == 1:
+            return drawn[0]
+        # A few rounded values fall in few patterns, so one unlucky draw would serve many users.
+        straightness = np.corrcoef(self.law.ppf((np.arange(self.size) + 0.5) / self.size), drawn)[0, 1:]
+        return drawn[np.argsort(straightness)[rows // 2]]
