@@ -10,6 +10,7 @@ import pytest
 from scipy import integrate, stats
 
 import urnstat as us
+from urnstat._cli import run
 from urnstat._hypothesis_tests.families.real import _band, parts
 from urnstat._hypothesis_tests.families.real.sample import LAWS, RealSample
 
@@ -89,7 +90,8 @@ def test_the_bound_on_an_outlier_is_just_above_students_tail(size, outlier):
     t = abs(outlier) / rest.std(ddof=1) / math.sqrt(size / (size - 1))
     exact = math.log(2 * size) + stats.t.logsf(t, size - 2)
     bound = LAWS["normal"].log_outlier_tail(np.sort(np.append(rest, outlier)))
-    assert exact - 1e-9 <= bound and (bound < exact + 0.2 or exact == -math.inf)
+    assert exact - 1e-9 <= bound
+    assert bound < exact + 0.2 or exact == -math.inf
 
 
 @pytest.mark.parametrize(("family", "law"), [("normal", stats.norm), ("exponential", stats.expon)])
@@ -155,7 +157,8 @@ def test_a_finding_counts_what_it_says():
 def test_the_step_is_named_and_one_stray_value_does_not_hide_it():
     values = np.append(rounded(np.random.default_rng(0).normal(170, 10, 3000), 5), 171)
     result = us.family_test(values, "normal")
-    assert result.pvalue > 0.01 and "in steps of about 5." in str(result)
+    assert result.pvalue > 0.01
+    assert "in steps of about 5." in str(result)
 
 
 @pytest.mark.parametrize("family", ["lognormal", "exponential"])
@@ -206,3 +209,15 @@ def test_the_band_holds_about_95_in_100_samples():
     low, high = _band(RealSample("normal", np.sort(rng.normal(size=40)), np.ones(40, int)), ranks)
     rows = parts.standardised(LAWS["normal"], ranks, np.sort(rng.normal(size=(4000, 40))))
     assert 0.935 < ((low <= rows) & (rows <= high)).all(axis=1).mean() < 0.975
+
+
+def test_the_command_reads_a_column_with_gaps(tmp_path, capsys):
+    values = np.random.default_rng(0).lognormal(3, 0.5, 300).round(1)
+    (tmp_path / "a.csv").write_text("id,ms\n0,\n" + "".join(f"1,{value}\n" for value in values))
+    command = ["test", str(tmp_path / "a.csv"), "--column", "ms", "--family"]
+    assert run([*command, "normal"]) == 2
+    assert "--drop-missing" in capsys.readouterr().err
+    assert run([*command, "normal", "--drop-missing"]) == 1
+    assert "skewed to the right" in capsys.readouterr().out
+    assert run([*command, "lognormal", "--drop-missing", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["pvalue"] == us.family_test(values, "lognormal").pvalue

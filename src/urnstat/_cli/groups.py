@@ -14,8 +14,10 @@ family_options = options.gathered(
     ["family", "trials"],
     click.option(
         "--family",
-        type=click.Choice(["poisson", "binomial"], case_sensitive=False),
-        help="In place of a reference: any member of this family. --statistic is auto or dispersion.",
+        type=click.Choice(
+            ["normal", "lognormal", "exponential", "poisson", "binomial"], case_sensitive=False
+        ),
+        help="In place of a reference: any member of this family. Counts take --statistic dispersion.",
     ),
     click.option("--trials", type=options.WHOLE_NUMBER, help="The number of trials of a binomial family."),
 )

@@ -1,18 +1,21 @@
 """Does a sample come from a given distribution?"""
 
+from functools import partial
 from typing import Any
 
 from urnstat._arguments import check_flag
-from urnstat._data import Distribution, place
+from urnstat._data import Counts, Distribution, place
 from urnstat._data.laws.continuous import Continuous
 from urnstat._errors import InputError, option
 from urnstat._hypothesis_tests.goodness_of_fit.continuous import continuous_test
 from urnstat._hypothesis_tests.goodness_of_fit.continuous.anytime import continuous_look
 from urnstat._hypothesis_tests.goodness_of_fit.one_sample import judge_look, judge_placement
+from urnstat._hypothesis_tests.goodness_of_fit.own_fit import own_fit_notes
 from urnstat._hypothesis_tests.goodness_of_fit.serial import with_serial_checks
 from urnstat._hypothesis_tests.look import check_options
 from urnstat._hypothesis_tests.rows import refuse_options, row_law, rows_test
 from urnstat._results import Result
+from urnstat._results.building import with_notes
 from urnstat._sources import as_counts, as_reference, as_support
 from urnstat._sources.reals import as_pit_values
 from urnstat._sources.sequences import repeatable
@@ -84,9 +87,13 @@ def identity_test(
     if isinstance(reference._law, Continuous):
         levels = as_pit_values(data, reference._law)
         placed, result = levels.placed, continuous_test(levels, statistic=statistic, epsilon=epsilon)
+        counts = Counts._of(*levels.raw)
     else:
-        placed = place(as_counts(data, reference), reference)
+        counts = as_counts(data, reference)
+        placed = place(counts, reference)
         result = judge_placement(placed, statistic=statistic, epsilon=epsilon)
+    if not reference._is_support:
+        result = with_notes(result, partial(own_fit_notes, counts, reference))
     return with_serial_checks(result, data, placed) if serial else result
 
 

@@ -9,17 +9,16 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import special
 
-from urnstat._arrays import Floats, Ints
-from urnstat._data import Distribution
-from urnstat._labels.integers import Array
+from urnstat._arrays import Floats
+from urnstat._data import Counts, Distribution
 
 _CLOSE = {"normal": 0.02, "lognormal": 0.02, "exponential": 0.002, "poisson": 0.002, "binomial": 0.002}
 """In units of 1 / sqrt(samples). The fit comes so close to a true reference about one time in 200."""
 
 
 @np.errstate(all="ignore")
-def own_fit_notes(labels: Array, counts: Ints, reference: Distribution) -> list[str]:
-    """From the distinct values of a sample, in ascending order, and the count of each."""
+def own_fit_notes(sample: Counts, reference: Distribution) -> list[str]:
+    labels, counts, _ = sample._numeric()._tally
     if labels.dtype.kind not in "if" or len(labels) < 3 or reference._bounds is None:
         return []
     values, size = labels.astype(float), int(counts.sum())
@@ -27,16 +26,19 @@ def own_fit_notes(labels: Array, counts: Ints, reference: Distribution) -> list[
     points = values[np.linspace(0, len(values) - 2, 9).astype(int)] + np.diff(values).min() / 2
     if not np.isfinite(points).all():
         return []
-    given, trials = reference.cdf(points), reference._bounds[1]
+    given, (start, trials) = reference.cdf(points), reference._bounds
+    start = start if abs(start) < 2**53 else 0  # SciPy's fit moves the start of a lognormal or exponential
+    values, points, trials = values - start, points - start, min(trials - start, 2**53)
     for family, fitted in _fits(values, counts / size, size, points, trials):
         if np.abs(fitted - given).max() < _CLOSE[family] / math.sqrt(size):
             argument, flag = (
                 (f", trials={trials}", f" --trials {trials}") if family == "binomial" else ("", "")
             )
+            moved = " That family starts at 0, so first subtract any known start." if start else ""
             return [
                 "The reference's parameters match this sample's own fit. If they were taken from it, this "
                 f"p-value is not to be trusted: use family_test(data, {family!r}{argument}), or --family "
-                f"{family}{flag}."
+                f"{family}{flag}.{moved}"
             ]
     return []
 
