@@ -12,7 +12,9 @@ from urnstat._data.counts import Counts
 from urnstat._data.distance import distance
 from urnstat._data.inputs import read_amounts, read_table, to_array
 from urnstat._data.laws.continuous import Continuous, Multiples
+from urnstat._data.laws.from_functions import GivenLaw
 from urnstat._data.laws.from_scipy import is_scipy, scipy_law
+from urnstat._data.laws.from_torch import from_torch
 from urnstat._data.laws.law import Law
 from urnstat._data.laws.pieces import Pieces
 from urnstat._data.laws.table import Categorical, make_table
@@ -25,7 +27,7 @@ from urnstat._labels.values import is_numeric, label_at, number_array, objects, 
 class Distribution:
     """A probability for each outcome.
 
-    `weights` is a sequence for the outcomes ``0..n-1``, a mapping, a labelled Series, or a SciPy
+    `weights` is a sequence for the outcomes ``0..n-1``, a mapping, a labelled Series, or a SciPy or PyTorch
     distribution, discrete or continuous. Weights that total within 0.01 of 1, or above 1.1, are
     rescaled. Any other total suggests a lost outcome, and is an error unless `normalize` is true.
 
@@ -37,6 +39,8 @@ class Distribution:
     """
 
     _law: Law
+    _given: GivenLaw | None = None
+    """Stands in for the law, if a function gives each draw its own."""
     _is_support = False
     """Whether it only lists what can occur, so that any other sample is bad input rather than evidence."""
     _unnamed = False
@@ -47,6 +51,9 @@ class Distribution:
     """The weights, if they were a bare list of distinct integers, which may have been meant as outcomes."""
 
     def __init__(self, weights: Any, *, normalize: bool = False) -> None:
+        weights = from_torch(weights)
+        if isinstance(weights, GivenLaw):
+            weights = _of_function(weights)
         if isinstance(weights, Distribution):
             self._law, self._unnamed = weights._law, weights._unnamed
         elif is_scipy(weights):
@@ -82,6 +89,30 @@ class Distribution:
         array([0.5, 0.5, 0. ])
         """
         return _of(logit_law(logits))
+
+    @staticmethod
+    def from_cdf(cdf: Callable[[Floats], Any], bounds: Any = None) -> "Distribution":
+        """The continuous law with this distribution function, which takes and gives arrays.
+
+        `bounds` are the ends of the support, and either may be None. A value beyond them is impossible. A
+        function that jumps, falls, or does not run from 0 to 1 is refused.
+
+        >>> Distribution.from_cdf(lambda x: x**2, bounds=(0, 1)).ppf(0.25)
+        0.5
+        """
+        return _of_function(GivenLaw.read(cdf, bounds))
+
+    @staticmethod
+    def from_log_density(f: Callable[[Floats], Any], bounds: Any = None) -> "Distribution":
+        """The continuous law whose log density is `f`, up to a constant. `bounds` are as in `from_cdf`.
+
+        The density is integrated numerically. Tests allow for the error of that, which is estimated and not
+        proven, and a density for which it is too large is refused.
+
+        >>> round(Distribution.from_log_density(lambda x: -x, bounds=(0, None)).cdf(1), 9)
+        0.632120559
+        """
+        return _of_function(GivenLaw.read(f, bounds, is_log_density=True))
 
     def pmf(self, x: Any) -> Any:
         """The probability of the outcome `x`, or of each one in a list or array. A tuple is one outcome."""
@@ -208,6 +239,24 @@ def _of(law: Law) -> Distribution:
     made = Distribution.__new__(Distribution)
     made._law = law
     return made
+
+
+class _ForEachDraw(Distribution):
+    """Its function holds arrays of parameters, so it is no one law."""
+
+    def __init__(self, given: GivenLaw) -> None:
+        self._given = given
+
+    @property
+    def _law(self) -> Law:  # type: ignore[override]
+        raise ValueError("This distribution has parameters for each of several draws. Use per_draw_test.")
+
+    def __repr__(self) -> str:
+        return "<Distribution for each draw>"
+
+
+def _of_function(given: GivenLaw) -> Distribution:
+    return _ForEachDraw(given) if given.varies else _of(given.law())
 
 
 def elementwise(function: Callable[[Array], Floats], x: Any) -> Any:

@@ -43,16 +43,36 @@ def _rounding_of(values: Floats, counts: Ints, law: Continuous) -> Rounding:
         return Rounding.FLOAT32
     if _is_stuck(values, counts, law):
         return Rounding.FLOAT64
-    some = values[:: len(values) // _PROBED + 1]
+    if by_type := rounding_of_type(probed(values), law.loc, law.scale):
+        return by_type
+    some = law.wrap(probed(values))
+    spans = _spans(some, law.loc, law.scale)
+    return rounding_of_bits(some, law.cdf(spans.ravel()).reshape(spans.shape))
+
+
+def probed(values: Floats) -> Floats:
+    """The few that are looked at."""
+    return values.flat[:: values.size // _PROBED + 1]
+
+
+def _spans(some: Floats, loc: Floats | float, scale: Floats | float) -> Floats:
+    """The rows are the least number that each value stands for in float64, the value, and the greatest."""
+    low, high = Rounding.FLOAT64.interval(some, loc, scale)
+    return np.array([low, some, high])
+
+
+def rounding_of_type(some: Floats, loc: Floats | float, scale: Floats | float) -> Rounding | None:
+    """The kind of rounding, if the values or their standard variates are float32's."""
     if _are_single(some):
         return Rounding.FLOAT32
-    some = law.wrap(some)
-    # The rows are the least number that each value stands for in float64, the value, and the greatest.
-    low, high = Rounding.FLOAT64.interval(some, law.loc, law.scale)
-    spans = np.array([low, some, high])
-    if any(_share_of_singles((spans - law.loc) / scale) == 1 for scale in {law.scale, 1.0}):
+    shifted = _spans(some, loc, scale) - loc
+    if any(_share_of_singles(variates) == 1 for variates in (shifted / scale, shifted)):
         return Rounding.FLOAT32_VARIATE
-    pits = law.cdf(spans.ravel()).reshape(spans.shape)
+    return None
+
+
+def rounding_of_bits(some: Floats, pits: Floats) -> Rounding:
+    """The kind of rounding of other values. The rows of `pits` are the PIT values of their spans."""
     # Half is enough, since a cdf loses digits far out in a tail.
     if any(_share_of_singles(source(pits)) >= 0.5 for source in _SOURCES):
         return Rounding.FLOAT32_SOURCE

@@ -52,8 +52,7 @@ class Precision:
 
     def pit_bounds(self, values: Floats) -> tuple[Floats, Floats]:
         """The least and greatest PIT values that each value may stand for."""
-        low, high = self.interval(values)
-        return self.law.cdf(low), self.law.cdf(high)
+        return self.law.cdf_bounds(*self.interval(values))
 
     @cached_property
     def grains(self) -> Grains:

@@ -9,6 +9,8 @@ import numpy as np
 from urnstat._data import Counts, Distribution
 from urnstat._data.inputs import drop_unit_axes, is_array, is_instance, to_array
 from urnstat._data.laws.from_scipy import is_scipy
+from urnstat._data.laws.from_torch import is_torch
+from urnstat._data.laws.varying import is_law
 from urnstat._data.weights import is_size
 from urnstat._labels.values import NUMBERS, kind_of, plain, show
 
@@ -20,7 +22,7 @@ def as_support(support: Any) -> Distribution:
     """The uniform distribution on a support."""
     if isinstance(support, Distribution) and support._is_support:
         return support
-    if isinstance(support, Distribution) or is_scipy(support):
+    if is_law(support):
         raise TypeError(
             "A support is a range, a collection of labels or a number of outcomes, not a distribution. To "
             "test against a distribution, use identity_test."
@@ -41,10 +43,8 @@ def as_reference(reference: Any) -> Distribution:
         )
     if is_size(reference) or isinstance(reference, range | Set):
         return Distribution.uniform(reference)
-    if isinstance(reference, Mapping) or is_scipy(reference):
+    if isinstance(reference, Mapping) or is_scipy(reference) or is_torch(reference):
         return Distribution(reference)
-    if is_instance(reference, "torch.distributions", "Categorical"):
-        return Distribution(reference.probs)
     if is_instance(reference, "pandas", "Series"):
         if reference.index.name is None and type(reference.index).__name__ == "RangeIndex":
             raise _outcomes_or_weights("a Series with a default index")
@@ -64,6 +64,7 @@ def as_reference(reference: Any) -> Distribution:
         raise TypeError(
             "A reference is a sequence or mapping of weights, a labelled Series, a SciPy distribution or a "
             f"support, not a {type(reference).__name__}."
+            + (" For a formula, use Distribution.from_cdf or from_log_density." if callable(reference) else "")
         )
     return _from_sequence(drop_unit_axes(to_array(reference)) if is_array(reference) else list(reference))
 

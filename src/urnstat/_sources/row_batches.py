@@ -70,6 +70,19 @@ def read_outcomes(outcomes: Any, classes: list[Any]) -> tuple[Ints, list[Any]]:
     )
 
 
+def read_numbers(draws: Any, name: str) -> Any:
+    """Draws that each have a law, in the shape and type that they came in. A missing one is NaN."""
+    if isinstance(draws, str | bytes | Mapping | Set) or not isinstance(draws, Iterable):
+        raise TypeError(f"{name} must be a sequence of numbers in order, not {type(draws).__name__}.")
+    array = _as_array(draws)
+    if array.dtype.kind in "biuf":
+        return array
+    values = list(map(plain, array.ravel().tolist()))
+    if wrong := [value for value in values if not isinstance(value, Number | None)]:
+        raise TypeError(f"{name} must be numbers, not {show(wrong)}. Convert them, or number the outcomes.")
+    return np.array(values, dtype=float).reshape(array.shape)
+
+
 def _as_array(outcomes: Any) -> Any:
     """Batches of different lengths are joined."""
     if isinstance(outcomes, str | bytes | Mapping | Set) or not isinstance(outcomes, Iterable):

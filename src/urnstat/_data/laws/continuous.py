@@ -22,9 +22,18 @@ from urnstat._labels.values import plain
 _OFF_STEP = 2.0**-21
 """A value is a multiple of a step if it is within this share of itself from one: a few float32 spacings."""
 ENORMOUS = 1e20
-_CIRCULAR = {"vonmises": 0.0, "wrapcauchy": math.pi}
+CIRCULAR = {"vonmises": 0.0, "wrapcauchy": math.pi}
 """The laws of angles, with the centre of each. SciPy wraps their draws to one turn, but not their cdf."""
 ROUNDED = Wording("Distribution(reference).rounded(step)", "--rounded STEP")
+
+
+def scipy_parameters(distribution: Any) -> dict[str, Any]:
+    """Those that a frozen distribution was given, by name. Of a newer class, only its `loc` and `scale`."""
+    if hasattr(distribution, "dist"):
+        names = [*(distribution.dist.shapes or "").replace(",", " ").split(), "loc", "scale"]
+        return dict(zip(names, distribution.args, strict=False)) | distribution.kwds
+    names_of = {"mu": "loc", "sigma": "scale", "loc": "loc", "scale": "scale"}
+    return {name: getattr(distribution, own) for own, name in names_of.items() if hasattr(distribution, own)}
 
 
 class Continuous(Law):
@@ -33,32 +42,28 @@ class Continuous(Law):
     size = None
     bounds: tuple[float, float]
 
-    def __init__(self, distribution: Any) -> None:
-        self._distribution, self._frozen = distribution, hasattr(distribution, "ppf")
+    def __init__(self, distribution: Any, error: float = 0.0) -> None:
+        self.error = error
+        """How far the cdf is estimated to be off, if it was integrated here."""
+        self.source, self._frozen = distribution, hasattr(distribution, "ppf")
         low, high = distribution.support()
         self.bounds = float(low), float(high)
         self.loc, self.scale = self._loc_and_scale()
         self._turn: float | None = None
         """For a law of angles, where the one turn that holds its support starts."""
-        if self._frozen and distribution.dist.name in _CIRCULAR:
+        if self._frozen and distribution.dist.name in CIRCULAR:
             self._set_turn(distribution.dist.name)
 
     def _loc_and_scale(self) -> tuple[float, float]:
         """SciPy's `loc` and the size of its `scale`, or 0 and 1 for a distribution that has none."""
-        distribution = self._distribution
-        if self._frozen:
-            after_shapes = distribution.args[distribution.dist.numargs :]
-            given = dict(zip(("loc", "scale"), after_shapes, strict=False)) | distribution.kwds
-            loc, scale = given.get("loc", 0), given.get("scale", 1)
-        else:
-            loc = getattr(distribution, "loc", getattr(distribution, "mu", 0))
-            scale = getattr(distribution, "scale", getattr(distribution, "sigma", 1))
+        given = scipy_parameters(self.source)
+        loc, scale = given.get("loc", 0), given.get("scale", 1)
         if not (math.isfinite(loc) and math.isfinite(scale)):
             raise ValueError(f"The SciPy distribution has loc={loc} and scale={scale}. Both must be finite.")
         return float(loc), abs(float(scale))
 
     def _set_turn(self, name: str) -> None:
-        centre, radius = self.loc + self.scale * _CIRCULAR[name], math.pi * self.scale
+        centre, radius = self.loc + self.scale * CIRCULAR[name], math.pi * self.scale
         self.bounds, self._turn = (centre - radius, centre + radius), centre - math.pi
         if self.scale > 1 and self.cdf(np.array([self._turn]))[0] > 1e-15:
             raise ValueError(
@@ -75,20 +80,24 @@ class Continuous(Law):
         return np.zeros(len(labels))
 
     def pdf(self, values: Floats) -> Floats:
-        return _quietly(self._distribution.pdf, values)
+        return _quietly(self.source.pdf, values)
 
     def cdf(self, numbers: Array) -> Floats:
-        return self._probabilities(self._distribution.cdf, numbers, 0.0)
+        return self._probabilities(self.source.cdf, numbers, 0.0)
+
+    def cdf_bounds(self, starts: Floats, stops: Floats) -> tuple[Floats, Floats]:
+        """The cdf at `starts` less its error, and at `stops` plus its error."""
+        return np.maximum(self.cdf(starts) - self.error, 0), np.minimum(self.cdf(stops) + self.error, 1)
 
     def sf(self, numbers: Array) -> Floats:
         """The probability of a value above each number."""
-        function = self._distribution.sf if self._frozen else self._distribution.ccdf
+        function = self.source.sf if self._frozen else self.source.ccdf
         return self._probabilities(function, numbers, 1.0)
 
     def ppf(self, quantiles: Floats) -> Floats:
         """NaN stands for a quantile that SciPy's root finder gives up on."""
         try:
-            return _quietly(self._distribution.ppf if self._frozen else self._distribution.icdf, quantiles)
+            return _quietly(self.source.ppf if self._frozen else self.source.icdf, quantiles)
         except (ValueError, RuntimeError, OverflowError, RuntimeWarning):
             if len(quantiles) == 1:
                 return np.full(1, math.nan)
@@ -96,8 +105,8 @@ class Continuous(Law):
 
     def sample(self, size: int, rng: np.random.Generator) -> Array:
         if self._frozen:
-            return self.wrap(self._distribution.rvs(size=size, random_state=rng))
-        return self._distribution.sample(size, rng=rng)
+            return self.wrap(self.source.rvs(size=size, random_state=rng))
+        return self.source.sample(size, rng=rng)
 
     def clip(self, low: Any, high: Any) -> Law:
         raise InputError("Only a discrete distribution can be clipped. First use ", ROUNDED, ".")
@@ -108,7 +117,7 @@ class Continuous(Law):
             return values
         low, high = self._turn, self._turn + 2 * math.pi
         outside = np.isfinite(values) & ((values < low) | (values > high))
-        if self._distribution.dist.name == "wrapcauchy":
+        if self.source.dist.name == "wrapcauchy":
             # Its support has ends, so only the turn that SciPy's rvs gives is another way to write it.
             outside &= (values >= 0) & (values <= float(np.float32(2 * math.pi)))
         return np.where(outside, (np.where(outside, values, 0) - low) % (2 * math.pi) + low, values)
@@ -135,7 +144,7 @@ class Continuous(Law):
         lost = np.isnan(found) & (np.abs(values) > ENORMOUS)
         found[lost] = np.where(values[lost] < 0, at_low, 1 - at_low)
         if (unknown := np.isnan(found) & ~np.isnan(values)).any():
-            raise ValueError(f"SciPy gives NaN for this distribution's cdf at {values[unknown][0]}.")
+            raise ValueError(f"This distribution's cdf is NaN at {values[unknown][0]}.")
         return found.clip(0, 1, out=found)
 
 

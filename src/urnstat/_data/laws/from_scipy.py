@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from urnstat._arrays import Floats, Ints
-from urnstat._data.laws.continuous import Continuous
+from urnstat._data.laws.continuous import Continuous, scipy_parameters
 from urnstat._data.laws.even import Even
 from urnstat._data.laws.formula import FARTHEST, NEGLIGIBLE, ROUNDING, Formula, Functions
 from urnstat._data.laws.law import Law
@@ -26,6 +26,12 @@ def is_scipy(value: Any) -> bool:
     return "scipy.stats" in sys.modules and hasattr(value, "support") and hasattr(value, "logcdf")
 
 
+def is_discrete(distribution: Any) -> bool:
+    """Of a SciPy distribution."""
+    parents = type(getattr(distribution, "dist", distribution)).__mro__
+    return any(parent.__name__ in ("rv_discrete", "DiscreteDistribution") for parent in parents)
+
+
 def scipy_law(distribution: Any) -> Law:
     """The law of a SciPy distribution."""
     from scipy import stats
@@ -36,12 +42,12 @@ def scipy_law(distribution: Any) -> Law:
             raise TypeError(f"{name} needs its parameters: pass {name}({distribution.shapes}).")
         distribution = distribution.freeze()
     family: Any = getattr(distribution, "dist", None)
-    newer = any(parent.__name__ == "DiscreteDistribution" for parent in type(distribution).__mro__)
     with np.errstate(invalid="ignore"):
         low, high = distribution.support()
     if np.ndim(low) or math.isnan(low):
         raise ValueError(
-            "The SciPy distribution's parameters are invalid, or are arrays. Give one valid value each."
+            "The distribution's parameters are invalid, or are arrays. Give one valid value each. For a law "
+            "that differs from draw to draw, use per_draw_test."
         )
     given = [*getattr(distribution, "args", ()), *getattr(distribution, "kwds", {}).values()]
     # An infinite shape can have a limit, as the degrees of freedom of t do.
@@ -49,7 +55,7 @@ def scipy_law(distribution: Any) -> Law:
         with np.errstate(all="ignore"):
             if not math.isfinite(distribution.median()):
                 raise ValueError(f"The SciPy distribution's parameters must be finite, not {show(given)}.")
-    if not (newer or isinstance(family, stats.rv_discrete)):
+    if not is_discrete(distribution):
         return Continuous(distribution)
     if hasattr(family, "xk"):
         return make_table(family.xk + (low - family.xk[0]), np.asarray(family.pk, dtype=float))
@@ -58,7 +64,8 @@ def scipy_law(distribution: Any) -> Law:
         raise ValueError(f"The SciPy distribution starts at {low}. Its loc must be a whole number.")
     if isinstance(family, type(stats.randint)):
         return Even(Progression(low, high - low + 1))
-    return Formula(_Newer(distribution) if newer else _frozen_functions(distribution, low, high), low, high)
+    functions = _Newer(distribution) if family is None else _frozen_functions(distribution, low, high)
+    return Formula(functions, low, high)
 
 
 def _frozen_functions(frozen: Any, low: Any, high: Any) -> Functions:
@@ -92,9 +99,8 @@ def _frozen_functions(frozen: Any, low: Any, high: Any) -> Functions:
 
 def _parameters(frozen: Any) -> list[Any]:
     """The shapes, and then the shift."""
-    names = [*frozen.dist.shapes.split(", "), "loc"]
-    given = {"loc": 0} | dict(zip(names, frozen.args, strict=False)) | frozen.kwds
-    return [given[name] for name in names]
+    given = {"loc": 0} | scipy_parameters(frozen)
+    return [given[name] for name in [*frozen.dist.shapes.split(", "), "loc"]]
 
 
 class _Frozen:

@@ -3,12 +3,17 @@
 import math
 from collections.abc import Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from urnstat._arrays import Floats, Ints
-from urnstat._data import Counts, Distribution, place
+from urnstat._data.inputs import is_instance
+from urnstat._data.laws.from_torch import from_torch
+from urnstat._data.laws.varying import is_law, varying_law
+from urnstat._hypothesis_tests.per_draw.bands import bands_of_forecasts
+from urnstat._hypothesis_tests.per_draw.laws import FORECASTS, NO_DISTANCE, judge_pits, plot_twentieths
+from urnstat._sources.series import refuse_unpaired
 from urnstat._hypothesis_tests.per_draw.checks import Cause, e_value_parts
 from urnstat._hypothesis_tests.per_draw.tally import CUTS, SHIFTS, RunningSums
 from urnstat._report import words
@@ -16,14 +21,8 @@ from urnstat._results import Annotations, Details, Finding, Result
 from urnstat._results.building import build_result
 from urnstat._results.combining import EValuePart, Part, combine_e_values, e_value_tail
 from urnstat._results.finding import LOG_LEVEL, MOST_FINDINGS
-from urnstat._sources.row_batches import read_classes, read_outcomes, read_rows
+from urnstat._sources.row_batches import read_classes, read_numbers, read_outcomes, read_rows
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
-_NO_DISTANCE = (
-    "Each draw has its own reference and is seen once, so no distance between distributions can be bounded."
-)
 _MOST_IMPOSSIBLE = 3
 """The impossible draws that are named one by one."""
 _FAINTEST = 0.25
@@ -41,6 +40,9 @@ def per_draw_test(outcomes: Any, probabilities: Any = None, *, logits: Any = Non
     each draw at a random point of its outcome's mass. `rng` seeds a private stream for that, so data drawn
     with the same seed still pass.
 
+    In place of rows, `probabilities` may be a law whose parameters have a value for each draw, such as
+    ``scipy.stats.norm(means, sds)``. The findings then say if these forecasts are too low, high, narrow or wide.
+
     A row may depend on the draws before it in any way, as in decoding, but not on its own draw or later ones:
     a classifier must not have been trained on these rows. The number of draws must be fixed in advance. Then,
     if every draw does come from its row, P(pvalue <= a) <= a for every a.
@@ -52,10 +54,14 @@ def per_draw_test(outcomes: Any, probabilities: Any = None, *, logits: Any = Non
     """
     if (probabilities is None) == (logits is None):
         raise TypeError("Give the rows once: as probabilities, or as logits=.")
-    classes, rows = read_classes(probabilities if logits is None else logits, outcomes)
-    drawn, classes = read_outcomes(outcomes, classes)
     # A generator seeded with another's output shares no stream with it, or with any that it spawns.
     private = np.random.default_rng(np.random.default_rng(rng).integers(2**63, size=4))
+    if is_instance(probabilities, "torch.distributions", "Categorical"):
+        probabilities = from_torch(probabilities)
+    if is_law(probabilities):
+        return _test_forecasts(outcomes, probabilities, private)
+    classes, rows = read_classes(probabilities if logits is None else logits, outcomes)
+    drawn, classes = read_outcomes(outcomes, classes)
     tally = None
     for block in read_rows(rows, drawn, logits=logits is not None):
         tally = tally or RunningSums(drawn.ravel(), block.shape[1], private)
@@ -72,14 +78,31 @@ def per_draw_test(outcomes: Any, probabilities: Any = None, *, logits: Any = Non
         log_e_value = combine_e_values(parts) - tally.rounding
         method, found = "average of likelihood ratios", _findings(parts, tally.rounding)
     notes = _shift_notes(tally) if found else []
+    twentieths = np.bincount((20 - 10 * (CUTS[:-1] + CUTS[1:])).astype(np.int64), tally.points)
+    name = "where each draw fell, in percent of its row's mass, from the likeliest outcome on"
     return build_result(
         [Part(1.0, e_value_tail(log_e_value, method), found.copy, notes.copy)],
-        Details(_NO_DISTANCE, partial(_plot, tally.points)),
+        Details(NO_DISTANCE, partial(plot_twentieths, twentieths, name)),
         hypothesis="the stated probabilities",
         statistic=log_e_value,
         samples=drawn.size,
         distinct=int(np.count_nonzero(counts)),
     )
+
+
+def _test_forecasts(outcomes: Any, forecasts: Any, rng: np.random.Generator) -> Result:
+    law, draws = varying_law(forecasts), read_numbers(outcomes, "The outcomes")
+    for values in law.parameters.values():
+        refuse_unpaired(outcomes, values, "Align them by label, or pass outcomes.to_numpy() to go by position.")
+    if (missing := np.isnan(draws)).any():
+        raise ValueError(f"Draw {missing.argmax()} is missing. Leave out missing draws, with their forecasts.")
+    pits = law.pit_ranges(draws, rng)
+    varying = {
+        name: np.broadcast_to(np.asarray(values, dtype=float), draws.shape).ravel()
+        for name, values in law.parameters.items()
+        if np.size(values) > 1
+    }
+    return judge_pits(pits, {}, bands_of_forecasts(varying, draws.size), FORECASTS)
 
 
 def _shift_notes(tally: RunningSums) -> list[str]:
@@ -121,16 +144,3 @@ def _findings(parts: list[EValuePart], rounding: float) -> list[Finding]:
 
 def _log_explained(part: EValuePart) -> float:
     return part.log_fit + math.log(part.weight) if isinstance(part, Cause) else part.log_weighted
-
-
-def _plot(points: Floats, said: Annotations, ax: "Axes | None") -> "Axes":
-    from urnstat._report.plots import plot_fit
-
-    twentieths = np.bincount((20 - 10 * (CUTS[:-1] + CUTS[1:])).astype(np.int64), points)
-    ends = range(5, 101, 5)
-    placed = place(
-        Counts(dict(zip(ends, twentieths.astype(np.int64).tolist(), strict=True))), Distribution.uniform(ends)
-    )
-    marks = [mark._replace(impossible=False) for mark in said.marks]
-    name = "where each draw fell, in percent of its row's mass, from the likeliest outcome on"
-    return plot_fit(placed, marks, title=said.title, name=name, ax=ax)
