@@ -34,7 +34,9 @@ _PIT_STEPS = 2**20
 """The checks of order see PIT values to this many steps, so that a repeat shows through rounding."""
 
 
-def assert_with_parameters(sampler: Callable[..., Any], reference: Any, parameters: Any, goal: Goal) -> Result:
+def assert_with_parameters(
+    sampler: Callable[..., Any], reference: Any, parameters: Any, goal: Goal
+) -> Result:
     """Makes all the draws and then looks once, which places a fault as closely as the budget allows."""
     __tracebackhide__ = True
     chosen = _choose(parameters, samples := _samples_of(goal))
@@ -72,13 +74,17 @@ def _samples_of(goal: Goal) -> int:
             "samples=20_000 in place of epsilon and tolerance, or test one value of the parameters at a time."
         )
     if goal.samples > _MOST_SAMPLES:
-        raise ValueError(f"With parameters, draws are held in memory, so samples is at most {_MOST_SAMPLES:,}.")
+        raise ValueError(
+            f"With parameters, draws are held in memory, so samples is at most {_MOST_SAMPLES:,}."
+        )
     return goal.samples
 
 
 def _choose(parameters: Any, samples: int) -> dict[str, Array]:
     if not isinstance(parameters, Mapping) or not parameters:
-        raise TypeError(f"parameters must map names to laws or lists, as {{'a': [1, 2]}}, not {parameters!r}.")
+        raise TypeError(
+            f"parameters must map names to laws or lists, as {{'a': [1, 2]}}, not {parameters!r}."
+        )
     rng, chosen = np.random.default_rng(_SEED), {}
     for name, given in parameters.items():
         if is_law(given):
@@ -97,7 +103,9 @@ def _choose(parameters: Any, samples: int) -> dict[str, Array]:
     return chosen
 
 
-def _call(function: Callable[..., Any], opening: str, chosen: dict[str, Array], rows: slice, *size: int) -> Any:
+def _call(
+    function: Callable[..., Any], opening: str, chosen: dict[str, Array], rows: slice, *size: int
+) -> Any:
     """The function gets copies, which it may overwrite."""
     try:
         return function(*size, **{name: values[rows].copy() for name, values in chosen.items()})
@@ -140,5 +148,7 @@ class _Batches:
 
 def _order_part(points: Floats, sizes: tuple[int, ...]) -> Part:
     part = serial_part(numbered(np.round(points * _PIT_STEPS) / _PIT_STEPS, sizes), None, SERIAL_SHARE)
-    found = [replace(each, description=f"among the PIT values, {each.description}") for each in part.findings()]
+    found = [
+        replace(each, description=f"among the PIT values, {each.description}") for each in part.findings()
+    ]
     return replace(part, findings=found.copy, notes=tuple)

@@ -64,7 +64,11 @@ def as_reference(reference: Any) -> Distribution:
         raise TypeError(
             "A reference is a sequence or mapping of weights, a labelled Series, a SciPy distribution or a "
             f"support, not a {type(reference).__name__}."
-            + (" For a formula, use Distribution.from_cdf or from_log_density." if callable(reference) else "")
+            + (
+                " For a formula, use Distribution.from_cdf or from_log_density."
+                if callable(reference)
+                else ""
+            )
         )
     return _from_sequence(drop_unit_axes(to_array(reference)) if is_array(reference) else list(reference))
 

@@ -92,7 +92,8 @@ class _CheckedCdf:
         before = np.nextafter(values, -math.inf)
         jumps = self.cdf(values) - self.cdf(before)
         # Next to a bound, a continuous law can crowd within one float.
-        jumps[(before <= self._bounds[0]) | (values >= self._bounds[1])] = 0
+        for end in filter(math.isfinite, self._bounds):
+            jumps[np.isclose(values, end, rtol=1e-12, atol=1e-300)] = 0
         if jumps.max() > _JUMP:
             raise ValueError(
                 f"The cdf jumps by {jumps.max():.3g} at {values[jumps.argmax()]:.6g}, so its law is not "
@@ -132,7 +133,9 @@ def _check_rise(points: Floats, heights: Floats) -> None:
     falls = np.diff(heights[near].clip(-1, 2), prepend=0) < -_ASTRAY
     if len(wrong := near[falls | (np.abs(heights[near] - 0.5) > 0.5 + _ASTRAY)]):
         at = wrong[np.argmin(np.abs(np.abs(points[wrong]) - 1))]
-        raise ValueError(f"The cdf falls, or leaves 0 to 1: it is {heights[at]:g} at {points[at]:g}. {remedy}")
+        raise ValueError(
+            f"The cdf falls, or leaves 0 to 1: it is {heights[at]:g} at {points[at]:g}. {remedy}"
+        )
     least, most = heights.min(initial=1), heights.max(initial=0)
     if least > _ASTRAY or most < 1 - _ASTRAY:
         raise ValueError(f"Within its bounds, the cdf runs from {least:.7g} to {most:.7g}. {remedy}")

@@ -40,8 +40,8 @@ class _InFloat64:
 
     @property
     def _by_logits(self) -> bool:
-        """PyTorch derives one of `probs` and `logits` from the other, in float32 and with clamping."""
-        return self._distribution._param is vars(self._distribution).get("logits")
+        """PyTorch stores the one that it was given first. It derives the other in float32, and clamps it."""
+        return next(name for name in vars(self._distribution) if name in ("probs", "logits")) == "logits"
 
     @property
     def chance(self) -> Any:
@@ -59,7 +59,7 @@ class _InFloat64:
 
 
 def from_torch(distribution: Any) -> Any:
-    """A SciPy distribution, a `GivenLaw`, or a categorical law's probabilities. Others come back as they are."""
+    """A SciPy distribution, a `GivenLaw`, or a categorical law's probabilities. Others stay as they are."""
     if not is_torch(distribution):
         return distribution
     from scipy import stats
@@ -88,14 +88,18 @@ def from_torch(distribution: Any) -> Any:
         "LogNormal": lambda: stats.lognorm(d.scale, scale=np.exp(d.loc)),
         "LowRankMultivariateNormal": lambda: stats.multivariate_normal(d.loc, d.covariance_matrix),
         "MixtureSameFamily": lambda: _mixture(distribution),
-        "Multinomial": lambda: stats.multinomial(distribution.total_count, from_torch(distribution._categorical)),
+        "Multinomial": lambda: stats.multinomial(
+            distribution.total_count, from_torch(distribution._categorical)
+        ),
         "MultivariateNormal": lambda: stats.multivariate_normal(d.loc, d.covariance_matrix),
         "NegativeBinomial": lambda: stats.nbinom(d.total_count, special.expit(-d.log_odds)),
         "Normal": lambda: stats.norm(d.loc, d.scale),
         "Pareto": lambda: stats.pareto(d.alpha, scale=d.scale),
         "Poisson": lambda: stats.poisson(d.rate),
         "RelaxedBernoulli": lambda: _on_unit_interval(
-            _relaxed_bernoulli, to_array(distribution.temperature), _InFloat64(distribution.base_dist).log_odds
+            _relaxed_bernoulli,
+            to_array(distribution.temperature),
+            _InFloat64(distribution.base_dist).log_odds,
         ),
         "StudentT": lambda: stats.t(d.df, d.loc, d.scale),
         "TransformedDistribution": lambda: _transformed(distribution),

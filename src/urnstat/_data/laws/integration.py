@@ -64,7 +64,9 @@ class IntegratedDensity:
         for _ in range(60):
             self._edges, middles = edges, edges[:-1] + np.diff(edges) / 2
             masses = self._integrals(edges[:-1], edges[1:])
-            errors = np.abs(self._integrals(edges[:-1], middles) + self._integrals(middles, edges[1:]) - masses)
+            errors = np.abs(
+                self._integrals(edges[:-1], middles) + self._integrals(middles, edges[1:]) - masses
+            )
             edges = np.union1d(edges, middles[errors > _PANEL_ERROR * masses.sum()])
             if not len(self._edges) < len(edges) < _MOST_PANELS:
                 break

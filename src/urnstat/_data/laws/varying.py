@@ -65,14 +65,18 @@ class VaryingLaw:
             at = int(unknown.argmax())
             raise ValueError(
                 f"The reference's cdf is {high.flat[at]:.6g} at draw {at}, which is {given.flat[at]:.6g}"
-                f"{self._parameters_at(at, draws.shape)}. Narrow the parameters, or mend the cdf or its bounds."
+                f"{self._parameters_at(at, draws.shape)}. Narrow the parameters, or mend the cdf."
             )
         low, high = np.minimum(low, high) - rounding.source_step, np.maximum(low, high) + rounding.source_step
-        return PitRanges(given.ravel(), low.clip(0, 1).ravel(), high.clip(0, 1).ravel(), impossible.ravel(), rounding)
+        return PitRanges(
+            given.ravel(), low.clip(0, 1).ravel(), high.clip(0, 1).ravel(), impossible.ravel(), rounding
+        )
 
     def _check_fit(self, shape: tuple[int, ...]) -> None:
         for own in map(np.shape, [self.low, self.high, *self.parameters.values()]):
-            fits = len(own) <= len(shape) and all(a in (1, b) for a, b in zip(own[::-1], shape[::-1], strict=False))
+            fits = len(own) <= len(shape) and all(
+                a in (1, b) for a, b in zip(own[::-1], shape[::-1], strict=False)
+            )
             if not fits:
                 raise ValueError(
                     f"The draws have shape {shape}, but the law's parameters have shape {own}. Give each "
@@ -86,7 +90,9 @@ class VaryingLaw:
             )
 
     def _parameters_at(self, at: int, shape: tuple[int, ...]) -> str:
-        shown = [f"{name}={np.broadcast_to(each, shape).flat[at]:.6g}" for name, each in self.parameters.items()]
+        shown = [
+            f"{name}={np.broadcast_to(each, shape).flat[at]:.6g}" for name, each in self.parameters.items()
+        ]
         return f", with {', '.join(shown)}" if shown else ""
 
     @np.errstate(all="ignore")
@@ -120,7 +126,11 @@ class VaryingLaw:
         return low, high, impossible, by_type or rounding_of_bits(probed(values), pits)
 
     def _of_integers(
-        self, values: Floats, rounding: Rounding, log_pmf: Callable[[Floats], Floats], rng: np.random.Generator
+        self,
+        values: Floats,
+        rounding: Rounding,
+        log_pmf: Callable[[Floats], Floats],
+        rng: np.random.Generator,
     ) -> tuple[Floats, Floats, Bools]:
         starts, stops = rounding.interval(values)
         first, last = np.maximum(np.ceil(starts), self.low), np.minimum(np.floor(stops), self.high)
@@ -164,7 +174,9 @@ def varying_law(reference: Any) -> VaryingLaw:
 def _at_both(cdf: Callable[[Floats], Any], starts: Floats, stops: Floats) -> tuple[Floats, Floats]:
     low, high = (to_array(cdf(values)).astype(float) for values in (starts, stops))
     if low.shape != starts.shape:
-        raise ValueError(f"The cdf gives shape {low.shape} for draws of shape {starts.shape}. They must match.")
+        raise ValueError(
+            f"The cdf gives shape {low.shape} for draws of shape {starts.shape}. They must match."
+        )
     for heights, values in (low, starts), (high, stops):
         # Some formulas overflow to NaN on the way to their limit.
         lost = np.isnan(heights) & (np.abs(values) > ENORMOUS)
@@ -204,7 +216,11 @@ def _from_scipy(law: Any) -> VaryingLaw:
     if isinstance(family, type(stats.zipf)):
         cdf = partial(_zipf_cdf, np.asarray(parameters["a"]), loc)
     elif family is not None and type(family)._cdf is stats.rv_discrete._cdf:
-        cdf = partial(_summed_cdf, law) if type(family)._sf is stats.rv_discrete._sf else lambda x: 1 - law.sf(x)
+        cdf = (
+            partial(_summed_cdf, law)
+            if type(family)._sf is stats.rv_discrete._sf
+            else lambda x: 1 - law.sf(x)
+        )
     return replace(made, cdf_bounds=partial(_at_both, cdf), log_pmf=law.logpmf)
 
 
@@ -215,7 +231,7 @@ def _zipf_cdf(exponent: Floats, loc: Floats, values: Floats) -> Floats:
 def _summed_cdf(law: Any, values: Floats) -> Floats:
     if (terms := np.sum(values - law.support()[0])) > _MOST_SUMMED:
         raise ValueError(
-            f"SciPy's cdf of {law.dist.name} would add up {terms:.3g} masses for these draws, and the limit is "
+            f"SciPy's cdf of {law.dist.name} would add up {terms:.3g} masses, and the limit is "
             f"{_MOST_SUMMED:,}. Narrow the parameters, or take fewer samples."
         )
     return law.cdf(values)

@@ -68,7 +68,9 @@ def _weighted(kinds: Sequence[tuple[float, list[Band]]]) -> list[Band]:
     """The bands of each kind share its claim equally."""
     total = sum(claim for claim, bands in kinds if bands)
     return [
-        replace(band, weight=band.weight * claim / total / len(bands)) for claim, bands in kinds for band in bands
+        replace(band, weight=band.weight * claim / total / len(bands))
+        for claim, bands in kinds
+        for band in bands
     ]
 
 

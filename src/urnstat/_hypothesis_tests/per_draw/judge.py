@@ -7,21 +7,21 @@ from typing import Any
 
 import numpy as np
 
-from urnstat._arrays import Floats, Ints
+from urnstat._arrays import Ints
 from urnstat._data.inputs import is_instance
 from urnstat._data.laws.from_torch import from_torch
 from urnstat._data.laws.varying import is_law, varying_law
 from urnstat._hypothesis_tests.per_draw.bands import bands_of_forecasts
-from urnstat._hypothesis_tests.per_draw.laws import FORECASTS, NO_DISTANCE, judge_pits, plot_twentieths
-from urnstat._sources.series import refuse_unpaired
 from urnstat._hypothesis_tests.per_draw.checks import Cause, e_value_parts
+from urnstat._hypothesis_tests.per_draw.laws import FORECASTS, NO_DISTANCE, judge_pits, plot_twentieths
 from urnstat._hypothesis_tests.per_draw.tally import CUTS, SHIFTS, RunningSums
 from urnstat._report import words
-from urnstat._results import Annotations, Details, Finding, Result
+from urnstat._results import Details, Finding, Result
 from urnstat._results.building import build_result
 from urnstat._results.combining import EValuePart, Part, combine_e_values, e_value_tail
 from urnstat._results.finding import LOG_LEVEL, MOST_FINDINGS
 from urnstat._sources.row_batches import read_classes, read_numbers, read_outcomes, read_rows
+from urnstat._sources.series import refuse_unpaired
 
 _MOST_IMPOSSIBLE = 3
 """The impossible draws that are named one by one."""
@@ -41,7 +41,7 @@ def per_draw_test(outcomes: Any, probabilities: Any = None, *, logits: Any = Non
     with the same seed still pass.
 
     In place of rows, `probabilities` may be a law whose parameters have a value for each draw, such as
-    ``scipy.stats.norm(means, sds)``. The findings then say if these forecasts are too low, high, narrow or wide.
+    ``scipy.stats.norm(means, sds)``. Findings then say if the forecasts are too low, high, narrow or wide.
 
     A row may depend on the draws before it in any way, as in decoding, but not on its own draw or later ones:
     a classifier must not have been trained on these rows. The number of draws must be fixed in advance. Then,
@@ -93,9 +93,13 @@ def per_draw_test(outcomes: Any, probabilities: Any = None, *, logits: Any = Non
 def _test_forecasts(outcomes: Any, forecasts: Any, rng: np.random.Generator) -> Result:
     law, draws = varying_law(forecasts), read_numbers(outcomes, "The outcomes")
     for values in law.parameters.values():
-        refuse_unpaired(outcomes, values, "Align them by label, or pass outcomes.to_numpy() to go by position.")
+        refuse_unpaired(
+            outcomes, values, "Align them by label, or pass outcomes.to_numpy() to go by position."
+        )
     if (missing := np.isnan(draws)).any():
-        raise ValueError(f"Draw {missing.argmax()} is missing. Leave out missing draws, with their forecasts.")
+        raise ValueError(
+            f"Draw {missing.argmax()} is missing. Leave out missing draws, with their forecasts."
+        )
     pits = law.pit_ranges(draws, rng)
     varying = {
         name: np.broadcast_to(np.asarray(values, dtype=float), draws.shape).ravel()

@@ -1,7 +1,7 @@
 """Does each draw come from its own law? The checks of PIT values, on all draws and in each band."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
@@ -43,25 +43,39 @@ DRAWS = Vocabulary(
     law="their law",
     hypothesis="the reference",
 )
-_SIDE_EFFECT = 0.1
-"""A shift or a spread with less than this share of the evidence in its band is not named."""
-_LOG_FURTHER_FAULT = math.log(1e-3)
+_PILES_WEIGHT = 0.02
+_AS_TELLING = 0.6
+_LOG_CLEAR = math.log(1e-3)
+"""Below this p-value, a further band is named."""
+_Checks = Callable[[Ints], list[Part]]
 
 
-def judge_pits(pits: PitRanges, piles: dict[float, Floats], bands: Sequence[Band], vocabulary: Vocabulary) -> Result:
+def judge_pits(
+    pits: PitRanges, piles: dict[float, Floats], bands: Sequence[Band], vocabulary: Vocabulary
+) -> Result:
     samples = len(pits.values)
     if pits.impossible.any():
-        tail, found = Bracket(-math.inf, -math.inf, "an impossible outcome was seen"), _impossible(pits, bands)
+        tail, found = (
+            Bracket(-math.inf, -math.inf, "an impossible outcome was seen"),
+            _impossible(pits, bands),
+        )
     else:
         checks = PitChecks(pits, piles, vocabulary)
-        parts = [Part(band.weight, _tail(checks, band.rows(samples))) for band in bands]
-        tail, found = combine(parts).tail, _findings(checks, bands, parts, samples)
+        weight = _PILES_WEIGHT if piles else 0.0
+        parts, found = _in_bands(checks.parts, bands, 1 - weight, samples)
+        if piles:
+            of_piles, piled = _in_bands(checks.pile_parts, bands, weight, samples)
+            parts += of_piles
+            # A pile shows even where it is too small to matter, so the other checks get to place it.
+            if not found or found[0].log_pvalue > _LOG_CLEAR:
+                found = sorted(found + piled, key=lambda finding: finding.log_pvalue)
+        tail = combine(parts).tail
     # A wide range is spread evenly over the bars that it spans.
     middles = pits.low + (pits.high - pits.low) * np.random.default_rng(0).random(samples)
     twentieths = np.histogram(middles[~pits.impossible], 20, (0, 1))[0]
     name = f"PIT value: where each draw fell in {vocabulary.law.replace('their', 'its')}, in percent"
     return build_result(
-        [Part(1.0, tail, found.copy)],
+        [Part(1.0, tail, found[:MOST_FINDINGS].copy)],
         Details(NO_DISTANCE, partial(plot_twentieths, twentieths, name)),
         hypothesis=vocabulary.hypothesis,
         statistic=-tail.log_high,
@@ -70,42 +84,51 @@ def judge_pits(pits: PitRanges, piles: dict[float, Floats], bands: Sequence[Band
     )
 
 
-def _tail(checks: PitChecks, rows: Ints) -> Bracket:
-    return combine(checks.parts(rows) if len(rows) else []).tail
+def _tail(checks: _Checks, rows: Ints) -> Bracket:
+    return combine(checks(rows) if len(rows) else []).tail
 
 
-def _findings(checks: PitChecks, bands: Sequence[Band], parts: Sequence[Part], samples: int) -> list[Finding]:
-    """Those of the strongest band, and of each other that stands out without the draws already spoken of."""
+def _in_bands(
+    checks: _Checks, bands: Sequence[Band], weight: float, samples: int
+) -> tuple[list[Part], list[Finding]]:
+    """A part for each band; and the findings of the strongest, and of each that stands out without it."""
+    parts = within(weight, [Part(band.weight, _tail(checks, band.rows(samples))) for band in bands])
     found: list[Finding] = []
     spoken_of = np.zeros(samples, dtype=bool)
     log_pvalues = np.array([part.tail.log_high - math.log(part.weight) for part in parts])
     for index in np.argsort(log_pvalues, kind="stable")[: np.count_nonzero(log_pvalues <= LOG_LEVEL)]:
-        band, rows = bands[index], bands[index].rows(samples)
-        if found and _tail(checks, rows[~spoken_of[rows]]).log_high > _LOG_FURTHER_FAULT + math.log(band.weight):
+        rows, share = bands[index].rows(samples), parts[index].weight
+        if found and _tail(checks, rows[~spoken_of[rows]]).log_high > _LOG_CLEAR + math.log(share):
             continue
-        weighted = within(band.weight, checks.parts(rows))
-        of_scores, of_counts = combine(weighted[:2]).findings(), combine(weighted[2:]).findings()[:1]
-        if of_scores and of_counts:
-            strongest = min(of_scores[0].log_pvalue, of_counts[0].log_pvalue)
-            of_scores = [each for each in of_scores if each.log_pvalue <= _SIDE_EFFECT * strongest]
-            of_counts = [each for each in of_counts if not of_scores or each.log_pvalue == strongest]
-        own = sorted([*of_scores, *of_counts], key=lambda finding: finding.log_pvalue)
-        found += [_placed(finding, band) for finding in (own[:1] if found else own)]
+        own = _most_telling(within(share, checks(rows)))
+        found += [_placed(finding, bands[index]) for finding in (own[:1] if found else own)]
         spoken_of[rows] |= bool(own)
-    return sorted(found, key=lambda finding: finding.log_pvalue)[:MOST_FINDINGS]
+    return parts, sorted(found, key=lambda finding: finding.log_pvalue)
+
+
+def _most_telling(parts: Sequence[Part]) -> Sequence[Finding]:
+    """Those of the shift and the spread, unless the last part, which is of counts, has far more evidence."""
+    of_scores, of_counts = combine(parts[:-1]).findings(), combine(parts[-1:]).findings()
+    if of_scores and (not of_counts or of_scores[0].log_pvalue <= _AS_TELLING * of_counts[0].log_pvalue):
+        return of_scores
+    return of_counts
 
 
 def _placed(finding: Finding, band: Band) -> Finding:
-    return replace(finding, description=f"where {band.words}, {finding.description}") if band.words else finding
+    return (
+        replace(finding, description=f"where {band.words}, {finding.description}") if band.words else finding
+    )
 
 
 def _impossible(pits: PitRanges, bands: Sequence[Band]) -> list[Finding]:
     """Placed in the smallest band that holds them all, if chance would hardly put them there."""
     first, total, samples = int(pits.impossible.argmax()), int(pits.impossible.sum()), len(pits.values)
     text = f"impossible values, such as {pits.values[first]:.9g} at draw {first}"
-    sizes = [len(rows) if pits.impossible[rows := band.rows(samples)].sum() == total else samples for band in bands]
+    sizes = [
+        len(rows) if pits.impossible[rows := band.rows(samples)].sum() == total else samples for band in bands
+    ]
     best = int(np.argmin(sizes))
-    is_placed = total * math.log(sizes[best] / samples) < _LOG_FURTHER_FAULT + math.log(bands[best].weight)
+    is_placed = total * math.log(sizes[best] / samples) < _LOG_CLEAR + math.log(bands[best].weight)
     finding = Finding(text, total, 0.0, -math.inf)
     return [_placed(finding, bands[best]) if is_placed else finding]
 

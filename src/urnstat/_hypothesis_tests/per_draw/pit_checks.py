@@ -16,7 +16,7 @@ from urnstat._results.combining import NOTHING_STANDS_OUT, Part, adjusted, log_w
 from urnstat._tails import Bracket
 from urnstat._tails.single import log_binomial_tail
 
-_SHIFT_WEIGHT, _SPREAD_WEIGHT, _RANGES_WEIGHT, _PILES_WEIGHT = 0.35, 0.35, 0.28, 0.02
+_SHIFT_WEIGHT, _SPREAD_WEIGHT, _RANGES_WEIGHT = 0.35, 0.35, 0.3
 _LARGEST_SCORE = 8.3
 _REAL_EFFECT = 2.5
 """A shift or a spread is named only if it is so many standard errors, once the other is allowed for."""
@@ -26,7 +26,7 @@ _ALIKE = 0.8
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """The words for draws that are too high, too low, too spread out or too close, and for a range of them."""
+    """The words for draws that are too high, too low, too spread out or too close, and for a range."""
 
     high: str
     low: str
@@ -40,13 +40,16 @@ class Vocabulary:
 def _ranges() -> tuple[Floats, Ints, Ints, Floats]:
     """The cuts; and for each range its first and last cut, and the log weight of each of its two sides."""
     tails = np.union1d(2.0 ** -np.arange(4, 41), np.arange(1, 9) / 16)
-    rows = [(0.0, mass, 0.25 / len(tails)) for mass in tails] + [(1 - mass, 1.0, 0.25 / len(tails)) for mass in tails]
+    rows = [(0.0, mass, 0.25 / len(tails)) for mass in tails] + [
+        (1 - mass, 1.0, 0.25 / len(tails)) for mass in tails
+    ]
     rows += [(0.5 - radius, 0.5 + radius, 0.1 / 20) for radius in 2.0 ** -np.arange(2, 22)]
     for halves in 2 ** np.arange(3, 11):
         rows += [(step / halves, (step + 2) / halves, 0.05 / (halves - 1)) for step in range(halves - 1)]
     starts, stops, weights = np.array(rows).T
     cuts = np.union1d(starts, stops)
-    return cuts, np.searchsorted(cuts, starts), np.searchsorted(cuts, stops), log_weights(weights / 2, 2)
+    firsts, lasts = np.searchsorted(cuts, np.array([starts, stops]))
+    return cuts, firsts, lasts, log_weights(weights / 2, 2)
 
 
 _CUTS, _FIRSTS, _LASTS, _LOG_WEIGHTS = _ranges()
@@ -63,7 +66,7 @@ class PitChecks:
         self._cuts_above = np.searchsorted(_CUTS, pits.high), np.searchsorted(_CUTS, pits.low, side="right")
 
     def parts(self, rows: Ints) -> list[Part]:
-        return [self._shift(rows), self._spread(rows), self._range(rows), self._pile(rows)]
+        return [self._shift(rows), self._spread(rows), self._range(rows)]
 
     def _shift(self, rows: Ints) -> Part:
         least, most = self._scores[:, rows].sum(axis=1) / math.sqrt(len(rows))
@@ -94,9 +97,9 @@ class PitChecks:
         tail = adjusted(Bracket.at(log_tail, "a range of PIT values"), math.exp(_LOG_WEIGHTS[best]))
         return Part(_RANGES_WEIGHT, tail, partial(self._range_findings, rows, best, round(count), tail))
 
-    def _pile(self, rows: Ints) -> Part:
+    def pile_parts(self, rows: Ints) -> list[Part]:
         """Any one draw may name the value, so each has an equal weight, and only the others count."""
-        best = Part(_PILES_WEIGHT, NOTHING_STANDS_OUT)
+        best = Part(1.0, NOTHING_STANDS_OUT)
         for value, chances in self._piles.items():
             count, due = int(np.count_nonzero(self._pits.values[rows] == value)), float(chances[rows].sum())
             if count - 1 < due + 1:
@@ -105,8 +108,8 @@ class PitChecks:
             tail = adjusted(Bracket.at(log_tail, "the repeats of one value"), 1 / len(chances))
             if tail.log_high < best.tail.log_high:
                 found = [Finding(f"the value {value + 0.0:.9g} comes too often", count, due, tail.log_high)]
-                best = Part(_PILES_WEIGHT, tail, found.copy)
-        return best
+                best = Part(1.0, tail, found.copy)
+        return [best]
 
     def _rough_scores(self, rows: Ints) -> Floats:
         return self._scores[:, rows].clip(-_LARGEST_SCORE, _LARGEST_SCORE).mean(axis=0)
@@ -116,7 +119,9 @@ class PitChecks:
         if abs(scores.mean()) * math.sqrt(len(rows)) < _REAL_EFFECT * scores.std():
             return []
         if high:
-            return self._with_count(self._words.high, "in the top half", self._pits.low[rows] > 0.5, 0.5, tail)
+            return self._with_count(
+                self._words.high, "in the top half", self._pits.low[rows] > 0.5, 0.5, tail
+            )
         return self._with_count(self._words.low, "in the bottom half", self._pits.high[rows] < 0.5, 0.5, tail)
 
     def _spread_findings(self, rows: Ints, spread: bool, tail: Bracket) -> list[Finding]:
