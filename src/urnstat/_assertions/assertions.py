@@ -1,18 +1,21 @@
 """One-line checks of a sampler, for test suites."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
-from urnstat._assertions.drawing import Sampler, Stream, check_sampler
+from urnstat._assertions.drawing import Stream, check_sampler
 from urnstat._assertions.goal import BATCH_SIZE, MAX_SAMPLES, Goal
 from urnstat._assertions.looks import Claim, Snapshot, run
+from urnstat._assertions.parameters import assert_with_parameters
 from urnstat._assertions.planners import schedule_for_counts, schedule_for_reals
 from urnstat._assertions.rows import assert_rows
 from urnstat._assertions.tallies import CountTally, PitTally
 from urnstat._data import Counts, Distribution, Placement, place
 from urnstat._data.laws.continuous import Continuous
 from urnstat._data.laws.from_scipy import is_scipy
+from urnstat._data.laws.from_torch import is_torch
 from urnstat._data.quantile_cells import PitValues
 from urnstat._hypothesis_tests.goodness_of_fit.continuous import continuous_test
 from urnstat._hypothesis_tests.goodness_of_fit.one_sample import judge_placement
@@ -25,11 +28,12 @@ from urnstat._sources import as_reference
 
 
 def assert_distribution(
-    sampler: Sampler,
+    sampler: Callable[..., Any],
     reference: Any,
     *,
     epsilon: float | None = None,
     samples: int | None = None,
+    parameters: Mapping[str, Any] | None = None,
     delta: float = 1e-9,
     tolerance: float = 0,
     serial: bool = True,
@@ -47,6 +51,10 @@ def assert_distribution(
     stops as soon as the answer is known, and a plan past `max_samples` is refused before it starts. Given
     `samples` instead, at most that many are drawn and no miss rate is promised.
     A law of vectors or of subsets takes only `samples`.
+
+    `parameters` maps names to laws or lists, from which each draw gets its own values. The sampler is then
+    called as ``sampler(size, **arrays)``, ``reference(**arrays)`` is the law, and a failure says where it
+    breaks. This takes `samples`. Any failure carries its first 100,000 `draws` and their `parameters`.
 
     With a tolerance, an impossible outcome counts only by its mass, and the result's p-value, which is for
     exact equality, may be tiny. A NaN always fails, unless the reference has the outcome None.
@@ -70,6 +78,8 @@ def assert_distribution(
         max_samples=max_samples,
         batch_size=batch_size,
     ).checked()
+    if parameters is not None:
+        return assert_with_parameters(sampler, reference, parameters, goal)
     if of_rows := row_law(reference):
         return assert_rows(sampler, of_rows, goal)
     law = as_reference(reference)
@@ -96,6 +106,8 @@ def _reference_words(given: Any, reference: Distribution) -> str:
         return f"{words.label(int(given))} equally likely outcomes"
     if isinstance(given, range):
         return f"uniform on {given}"
+    if is_torch(given):
+        return " ".join(str(given).split())
     if not is_scipy(given):
         return words.printable(repr(reference))
     if not hasattr(given, "ppf"):
