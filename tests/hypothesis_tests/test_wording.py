@@ -69,6 +69,13 @@ def test_a_remainder_is_named_when_nothing_plainer_explains_the_change():
     assert descriptions(us.two_sample_test(first, second))[0] == "multiples of 5"
 
 
+def test_missing_values_are_in_no_group_of_categories():
+    first = {f"{number:03}": 100 if number % 7 == 0 else 3 for number in range(700)} | {None: 100}
+    second = {label: count * (2 if count == 100 else 1) for label, count in first.items()}
+    finding = us.two_sample_test(first, second).findings[0]
+    assert (finding.observed, finding.second) in ((10_000, 20_000), (1800, 1800))
+
+
 def test_a_group_of_categories_is_named_by_values_that_changed():
     names = [f"{number * 7919 % 1000:03}x" for number in range(400)]
     first = dict.fromkeys(names[:100], 100)

@@ -85,6 +85,15 @@ def test_a_tolerance_sets_the_verdict(drift):
     assert checked(drift.to_html(tolerance=0.01)).texts[1] == "Beyond tolerance 0.01."
 
 
+def test_the_axis_of_dates_shows_dates():
+    days = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.arange(3000) % 300, "D")
+    first, second = ({"born": days + pd.Timedelta(days=shift)} for shift in (0, 60))
+    page = us.compare_tables(
+        pd.DataFrame(first), pd.DataFrame(second), kinds={"born": "measurement"}
+    ).to_html()
+    assert len(re.findall(r"<text[^>]*>202[345]-\d\d-\d\d", page)) >= 2
+
+
 def test_a_lost_column_raises_the_alarm():
     first = tables()[0]
     page = us.compare_tables(first, first.drop(columns="steady")).to_html()

@@ -1,5 +1,6 @@
 """A `TableResult` as a page, all at one level."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -41,12 +42,17 @@ def table_page(
         report.headline(result, alpha, tolerance),
         ALARM if alarms or result.lost else OPEN if unsettled else CLEAR,
         sections,
-        _sizes(result),
+        [_tally(rows), *_sizes(result)],
         header=[result.unit.capitalize(), "Verdict", f"Distance ({words.confidence(alpha)} confidence)"],
         rows=rows,
         tolerance=tolerance,
         remarks=remarks,
     )
+
+
+def _tally(rows: Sequence[Row]) -> str:
+    counts = Counter(row.verdict for row in rows)
+    return f"Verdicts: {', '.join(f'{verdict} ({count:,})' for verdict, count in counts.items())}."
 
 
 def _sizes(result: TableData) -> list[str]:
@@ -77,4 +83,5 @@ def _section(result: TableData, key: Any, alpha: float, row: Row) -> Section:
         notes.insert(0, "No one value or range stands out.")
     elif own.result.sample_sizes:
         facts += ". Shares are of the first table's rows, then of the second's"
-    return Section(row.name, [f"{facts}."], sketch_of(own), findings, notes)
+    ranges = result._entries[key].ranges
+    return Section(row.name, [f"{facts}."], sketch_of(own, ranges.label if ranges else None), findings, notes)

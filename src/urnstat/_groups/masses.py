@@ -39,12 +39,15 @@ def mass_checks(evidence: Evidence, weight: float) -> Iterator[Check]:
     if top - bottom < 1e-9:
         return
     bins = (np.maximum(logs - bottom, 0) * ((_MASS_BINS - 0.5) / (top - bottom))).astype(np.int64)
-    masses = sums(bins, line.copies * line.masses, _MASS_BINS)
-    counts = np.bincount(bins[line.runs], line.counts, _MASS_BINS).astype(np.int64)
+    # Between two samples, missing values are a finding of their own.
+    kept = np.ones(len(bins), dtype=bool)
+    kept[-1] = not (evidence.for_findings and null.two_samples and evidence.outcomes.missing)
+    masses = sums(bins, line.copies * line.masses * kept, _MASS_BINS)
+    counts = np.bincount(bins[line.runs], line.counts * kept[line.runs], _MASS_BINS).astype(np.int64)
     used = np.flatnonzero(masses)
 
     def group(low: int, high: int) -> Group:
-        inside = (bins >= used[low]) & (bins <= used[high - 1])
+        inside = kept & (bins >= used[low]) & (bins <= used[high - 1])
         least, most = line.masses[inside].min(), line.masses[inside].max()
         number = round(line.copies[inside].sum())
         phrase = words.by_probability if isinstance(null, Draws) else words.by_pooled_count

@@ -56,8 +56,9 @@ def _in_values(
         offsets = (outcomes.values(offsets).astype(np.int64) - low) // step
 
     def band(period: float, inside: Bools) -> Group:
-        text = f"values in a band that repeats every {step * period:.6g}"
-        return Group(text, inside.__getitem__, 0.6, obscure=True)
+        digits = 3 if span < _SLOW_CYCLES * period else 6
+        text = f"values in a band that repeats every {float(f'{step * period:.{digits}g}'):g}"
+        return Group(text, inside.__getitem__, 0.6, obscure=True, needs_examples=evidence.null.two_samples)
 
     return strongest_wave(evidence.null, weight, offsets, *evidence.line.every_cell(), band)
 

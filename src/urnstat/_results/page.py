@@ -1,7 +1,8 @@
 """One result as a page, or as a section of one."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from urnstat._report.page import ALARM, CLEAR, Page, Section
 from urnstat._results.report import Report
@@ -10,12 +11,12 @@ if TYPE_CHECKING:
     from urnstat._report.plots.sketches import Sketch
 
 
-def sketch_of(report: Report) -> "Sketch":
+def sketch_of(report: Report, label: Callable[[float], Any] | None = None) -> "Sketch":
     """The test's own picture, without the title that the page has already said."""
     from urnstat._report.plots.sketches import Sketch
 
     said = report.annotations()._replace(title="")
-    return Sketch(said.marks).draw(partial(report.result._details.plot, said))
+    return Sketch(said.marks, label).draw(partial(report.result._details.plot, said))
 
 
 def result_page(report: Report) -> Page:

@@ -24,6 +24,8 @@ Test = Callable[[Counts, Counts], Result]
 """Every pair of counts goes through one such call."""
 Label = Callable[[float], Any] | None
 """What a number stands for, if it was read from a time or from text."""
+_STRONG = 1e-6
+"""A scattered group with a larger p-value is mostly the echo of small moves in several ranges."""
 
 
 def on_intervals(result: Result, aligned: Aligned, *, reword: bool = True, label: Label = None) -> Result:
@@ -120,10 +122,31 @@ def _findings_on_ranges(
             above = words.roundest(highs[first - 1], lows[first]) if first else None
             up_to = words.roundest(highs[last], lows[last + 1]) if last + 1 < len(lows) else None
             finding = replace(finding, description=words.stretch(above, up_to), outcomes=())
-        # Beside ranges, a scattered group is worth reading only if it is the strongest finding of all.
-        if span_of(finding) or (exact and (finding is own[0] or not in_ranges)):
+        # A scattered group is worth reading only if it is strong, and beside ranges the strongest of all.
+        if span_of(finding) or (exact and finding.pvalue <= _STRONG and (finding is own[0] or not in_ranges)):
             found.append(briefly(finding))
-    return found
+    growth = b.sum() / a.sum()
+    return [
+        own for at, own in enumerate(found) if not any(_repeats(own, other, growth) for other in found[:at])
+    ]
+
+
+def _repeats(finding: Finding, earlier: Finding, growth: float) -> bool:
+    """Whether it is a range that overlaps an earlier one, and moves the same way by under twice the factor."""
+    span, other = span_of(finding), span_of(earlier)
+    if (
+        finding.outcomes
+        or earlier.outcomes
+        or not span
+        or not other
+        or span[0] > other[1]
+        or other[0] > span[1]
+    ):
+        return False
+    own, known = (
+        math.log(((each.second or 0) + 1) / (each.observed + 1) / growth) for each in (finding, earlier)
+    )
+    return own * known > 0 and abs(own) < abs(known) + math.log(2)
 
 
 def _widest_gap(floor: float, a: Ints, b: Ints, values: int) -> Finding:

@@ -1,6 +1,7 @@
 """The picture of a test: seen against expected, the residuals with the range of chance, and the findings."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -83,7 +84,7 @@ def plot_line(
     """Counts are multiplied by `scale`. With no `tails` there are no residuals."""
     line, bins = choose_bins(line)
     if isinstance(ax, Sketch):
-        ax.chart, ax.caption = _sketched(line, bins, marks, names, scale, logarithmic), title.strip()
+        ax.chart, ax.caption = _sketched(ax, line, bins, marks, names, scale, logarithmic), title.strip()
         return ax
     ax = open_axes(ax)
     seen, expected = line.between(bins.cuts)
@@ -130,19 +131,26 @@ def plot_line(
 
 
 def _sketched(
-    line: CountLine, bins: Bins, marks: Sequence[Mark], names: Names, scale: float, logarithmic: bool
+    sketch: Sketch,
+    line: CountLine,
+    bins: Bins,
+    marks: Sequence[Mark],
+    names: Names,
+    scale: float,
+    logarithmic: bool,
 ) -> Pairs | Histogram:
     """Categories get a row each, where their names have room. Numbers and dates get a histogram."""
     legend = names.expected, names.seen
     if not logarithmic and (line.order is not None or bins.named):
         singles = [mark.span[0] for mark in marks if mark.span and mark.span[0] == mark.span[1]]
-        return pairs(line, legend, singles, shares=names.y.startswith("%"))
+        return pairs(line, legend, singles, sketch.label, shares=names.y.startswith("%"))
+    if bins.logarithmic:  # Plain shares show the move of a long tail better than densities on a log scale.
+        bins = replace(bins, widths=np.ones(len(bins.widths)), per="per bar")
     seen, expected = (scale * amounts / bins.widths for amounts in line.between(bins.cuts))
+    bins = sketch.relabelled(bins)
     marked = [_bars_of(mark, line, bins) for mark in marks]
     note = f"Across: {x_name(names.x, bins)}. Up: {f'{names.y} {bins.per}'.strip()}."
-    return histogram(
-        bins, (expected, seen), legend, marked, note, logarithmic=logarithmic or bins.logarithmic
-    )
+    return histogram(bins, (expected, seen), legend, marked, note, logarithmic=logarithmic)
 
 
 def x_name(name: str, bins: Bins) -> str:

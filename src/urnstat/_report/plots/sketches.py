@@ -2,7 +2,8 @@
 
 import base64
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import datetime
 from importlib.util import find_spec
 from typing import Any, ClassVar, NamedTuple
 
@@ -17,7 +18,7 @@ from urnstat._report.plots.findings import Mark
 from urnstat._report.plots.line import CountLine
 
 _MOST_ROWS = 12
-_PHONE, _PAPER = 42, 85
+_PHONE, _PAPER = 40, 85
 """The characters that fit along an axis."""
 
 
@@ -72,10 +73,23 @@ class Sketch(Sketchpad):
     """Passed in place of Matplotlib's axes, it receives the picture, and its title as a caption."""
 
     marks: Sequence[Mark]
+    label: Callable[[float], Any] | None = None
+    """What a number on the axis stands for, if it was read from a time or from text."""
     chart: Pairs | Histogram | Grid | None = None
     caption: str = ""
     image: str = ""
     """In place of a chart, Matplotlib's picture as SVG in base 64."""
+
+    def relabelled(self, bins: Bins) -> Bins:
+        """The bars at the sides keep their names."""
+        if self.label is None:
+            return bins
+        numbers = {at: text.replace(",", "") for at, text in bins.ticks.items() if text[-1].isdigit()}
+        labels = {at: self.label(float(number)) for at, number in numbers.items()}
+        days = {at: label.date() for at, label in labels.items() if isinstance(label, datetime)}
+        if len(set(days.values())) == len(labels):
+            labels = days
+        return replace(bins, ticks=bins.ticks | {at: tick(label) for at, label in labels.items()})
 
     def draw(self, plot: Callable[[Any], object]) -> "Sketch":
         """A picture that has no chart is left to Matplotlib, or left out if that is not installed."""
@@ -87,7 +101,14 @@ class Sketch(Sketchpad):
         return self
 
 
-def pairs(line: CountLine, legend: tuple[str, str], marked: Sequence[int], *, shares: bool) -> Pairs:
+def pairs(
+    line: CountLine,
+    legend: tuple[str, str],
+    marked: Sequence[int],
+    label: Callable[[float], Any] | None,
+    *,
+    shares: bool,
+) -> Pairs:
     """Of many outcomes, those at the positions `marked` and those that moved most."""
     size = line.outcomes.size + bool(line.impossible)
     seen, expected = line.between(np.arange(size + 1))
@@ -101,6 +122,8 @@ def pairs(line: CountLine, legend: tuple[str, str], marked: Sequence[int], *, sh
         name = "impossible"
         if at < line.outcomes.size:
             low, high = (None, None) if at == line.size else line.outcomes.span(*[int(places[at])] * 2)
+            if label and low is not None:
+                low = high = label(float(low))
             name = tick(low, 60) if low == high else words.values(low, high)
         captions = words.amount(expected[at]), words.amount(seen[at])
         if shares:
