@@ -63,6 +63,15 @@ def test_the_sign_of_a_number_is_not_called_a_bit(seed):
     assert not re.search("bit|mod|band", " ".join(found))
 
 
+def test_small_shifted_samples_get_plain_ranges():
+    rng, found = np.random.default_rng(0), []
+    for _ in range(30):
+        first, second = (rng.normal(mean, 3, 80).round().astype(int).tolist() for mean in (0, 1.4))
+        found += descriptions(us.two_sample_test(first + [None] * 4, second + [None] * 10))
+    assert len(found) > 10
+    assert not re.search("bit|mod|band|or missing", " ".join(found))
+
+
 def test_a_remainder_is_named_when_nothing_plainer_explains_the_change():
     first, second = np.random.default_rng(0).integers(0, 500, (2, 5000))
     second[:1000] -= second[:1000] % 5

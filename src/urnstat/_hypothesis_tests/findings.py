@@ -18,7 +18,7 @@ from urnstat._groups.singles import single_outcome
 from urnstat._hypothesis_tests import everyday
 from urnstat._hypothesis_tests.default import two_cell_test
 from urnstat._labels.duplicates import distinct
-from urnstat._results.combining import divide
+from urnstat._results.combining import DEEP, divide
 from urnstat._results.finding import LOG_LEVEL, MOST_FINDINGS
 
 _SHARPENED_SHARE = 0.1
@@ -80,9 +80,13 @@ def leads(evidence: Evidence, floor: float) -> list[Lead]:
         if own and check.sharpen:
             sharpened.append(check.sharpen(min(own, key=lambda hit: hit.log_pvalue).member))
     found += hits(null, sharpened, for_sharpened, 1, LOG_LEVEL)
-    if found:
-        return explain(evidence, [_lead(hit, floor) for hit in found])
-    return _likeliest_cause(evidence, floor, group_checks, for_listed) if floor > -math.inf else []
+    chosen = explain(evidence, [_lead(hit, floor) for hit in found]) if found else []
+    # In small samples a bit can stand out by luck, where the values have only shifted.
+    weak = null.two_samples and all(own.group.obscure and own.log_pvalue > math.log(DEEP) for own in chosen)
+    if floor == -math.inf or (found and not weak):
+        return chosen
+    cause = _likeliest_cause(evidence, floor, group_checks, for_listed)
+    return chosen if chosen and all(own.group.obscure for own in cause) else cause
 
 
 def _likeliest_cause(evidence: Evidence, floor: float, checks: list[GroupCheck], scale: float) -> list[Lead]:
@@ -102,19 +106,21 @@ def _likeliest_cause(evidence: Evidence, floor: float, checks: list[GroupCheck],
     near = [
         hit for hit in hits(null, checks, scale, 1, _LOG_NEAR) if hit.log_pvalue + hit.log_weight < floor / 2
     ]
-    best = min(near, key=lambda hit: hit.log_pvalue, default=None)
-    return [] if best is None else [replace(_lead(best, floor), log_pvalue=floor)]
+    found = explain(evidence, [_lead(hit, floor) for hit in near]) if near else []
+    return [replace(lead, log_pvalue=floor) for lead in found[:1]]
 
 
 def _clearest_range(evidence: Evidence, floor: float) -> Lead:
     """A range that runs to an end is preferred: it is easier to read, and there are fewer of them."""
-    cuts, null = everyday.ranges(evidence), evidence.null
+    null, top = evidence.null, evidence.labelled
+    cuts = np.union1d(everyday.ranges(evidence), evidence.line.cuts([top]))
     masses, counts = evidence.line.between(cuts)
     lows, highs = np.triu_indices(len(cuts), 1)
     masses, counts = (np.append(0, np.cumsum(side)) for side in (masses, counts))
     masses, counts = masses[highs] - masses[lows], counts[highs] - counts[lows]
-    is_open = (lows == 0) | (highs == len(cuts) - 1)
+    is_open = (lows == 0) | (cuts[highs] >= top)
     strengths = null.deviance(counts, evidence.expected(masses), masses) + is_open
+    strengths[(cuts[lows] < top) & (cuts[highs] > top)] = -np.inf  # Missing values are no part of a range.
     # An open range says the same as the rest, so the smaller of the two speaks.
     at = int(np.argmax(np.where(is_open & (masses > null.whole * (0.5 + 1e-9)), -np.inf, strengths)))
     low, high = int(cuts[lows[at]]), int(cuts[highs[at]])

@@ -132,7 +132,7 @@ def _findings_on_ranges(
 
 
 def _repeats(finding: Finding, earlier: Finding, growth: float) -> bool:
-    """Whether it is a range that overlaps an earlier one, and moves the same way by under twice the factor."""
+    """Whether a range overlaps an earlier one, and moves the same way by under twice the factor."""
     span, other = span_of(finding), span_of(earlier)
     if (
         finding.outcomes
