@@ -93,7 +93,7 @@ def judge(
     max_ratio: float | None = None,
     as_json: bool,
     plot: str | None,
-    html: Path | None,
+    html: Path | None = None,
     effect: str | None,
     control: str | None,
     cells: bool,
