@@ -34,7 +34,9 @@ def alpha_per_weight(evidence):
 
 def test_a_group_pays_for_both_tails_and_all_its_rivals():
     counts = [0, 20, 20, 20, 20, 20]
-    assert us.uniformity_test(us.Counts(counts), 6).pvalue == pytest.approx(2 * 6 * (5 / 6) ** 100 / 0.1)
+    assert us.uniformity_test(us.Counts(counts), 6).pvalue == pytest.approx(
+        2 * 6 * (5 / 6) ** 100 / (1 - shares.omnibus_share(against(counts, np.ones(6))))
+    )
 
 
 def test_the_omnibus_score_pays_for_its_share():

@@ -106,6 +106,13 @@ class ObservedStatistic:
             envelopes=self.statistic.envelopes,
         )
 
+    def chernoff_tail(self) -> Bracket:
+        """A bound that takes no inversion, and stands as the p-value."""
+        bound = upper_tail(
+            self.statistic.cells, self.statistic.score, self.total, width=1.0, enough=-math.inf
+        )
+        return Bracket.at(bound.log_high, bound.method)
+
     def quick_tail(self, enough: float, guess: float | None = None) -> Bracket:
         """The tail to a few percent, or only roughly if its log is above `enough`.
 

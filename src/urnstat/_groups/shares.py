@@ -29,13 +29,19 @@ _OUT_OF_REACH = math.log(0.01)
 """A part that can never get below this log p-value gets no alpha."""
 
 
+def is_die(evidence: Evidence) -> bool:
+    """Whether this is one sample on a few equally likely outcomes, whose order the user has not declared."""
+    line = evidence.line
+    if isinstance(evidence.outcomes, Levels):
+        return False
+    return not evidence.null.two_samples and line.size <= FEW_CELLS and len(line.masses) == 1
+
+
 def is_measured(evidence: Evidence) -> bool:
     """Whether the outcomes' order matters. A few equally likely numbers, as on a die, are only labels."""
-    line = evidence.line
-    is_die = not evidence.null.two_samples and line.size <= FEW_CELLS and len(line.masses) == 1
     if isinstance(evidence.outcomes, Levels):
         return True
-    return evidence.outcomes is not None and evidence.outcomes.ordered and not is_die
+    return evidence.outcomes is not None and evidence.outcomes.ordered and not is_die(evidence)
 
 
 def is_plain(evidence: Evidence) -> bool:
@@ -47,6 +53,8 @@ def everyday_share(evidence: Evidence) -> float:
     """The everyday part's weight at levels above 0.001. The others can see more in numbers than in labels."""
     if is_measured(evidence):
         return 0.9
+    if is_die(evidence):
+        return 0.0  # the omnibus score is then Pearson's, with nearly all of alpha
     return 0.97 if evidence.line.size <= FEW_CELLS or _can_stand_out(evidence) else 0.0
 
 
@@ -55,7 +63,7 @@ def omnibus_share(evidence: Evidence) -> float:
     null, line, outcomes = evidence.null, evidence.line, evidence.outcomes
     if line.size <= FEW_CELLS:
         # On well-filled cells the closed form finds one wrong outcome as soon as that outcome's own check.
-        return 1.0 if fullness(null, line.masses).min() >= WELL_FILLED else 0.9
+        return 1.0 if fullness(null, line.masses).min() >= WELL_FILLED else 0.95
     if outcomes is None and not shuffled_items(line.size):
         return 0.9  # unnamed outcomes can hardly be grouped
     if not _can_stand_out(evidence):

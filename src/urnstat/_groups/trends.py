@@ -7,7 +7,7 @@ import numpy as np
 from scipy import special
 
 from urnstat._arrays import Floats, Ints
-from urnstat._groups.evidence import Evidence
+from urnstat._groups.evidence import Evidence, Line
 from urnstat._groups.groups import PartitionCheck
 
 _FRACTIONS = special.ndtr(np.concatenate([[-np.inf], np.linspace(-2.7, 2.7, 19), [np.inf]]))
@@ -31,6 +31,14 @@ def shift_check(evidence: Evidence, *, ranks: bool) -> PartitionCheck:
     return PartitionCheck(1.0, masses, counts, slopes[0])
 
 
+def coarse_ranges(line: Line, fractions: Floats = _FRACTIONS) -> tuple[Floats, Floats]:
+    """The masses and counts of the ranges, none empty, whose ends are near these fractions of the mass."""
+    cuts = line.cuts_near(fractions)
+    cuts[0], cuts[-1] = 0, line.size
+    masses, counts = line.between(cuts)
+    return masses[masses > 0], counts[masses > 0]
+
+
 def _trends(evidence: Evidence, *, ranks: bool) -> tuple[Floats, Floats, Floats]:
     """The masses and counts of some ranges, and four rows of slopes along them.
 
@@ -41,10 +49,7 @@ def _trends(evidence: Evidence, *, ranks: bool) -> tuple[Floats, Floats, Floats]
     if ranks and line.size <= _MOST_RANKED:
         masses, counts = line.every_cell()
     else:
-        cuts = line.cuts_near(_RANK_FRACTIONS if ranks else _FRACTIONS)
-        cuts[0], cuts[-1] = 0, line.size
-        masses, counts = line.between(cuts)
-        masses, counts = masses[masses > 0], counts[masses > 0]
+        masses, counts = coarse_ranges(line, _RANK_FRACTIONS if ranks else _FRACTIONS)
     ends = np.cumsum(masses)
     # The mean of a polynomial over a slice of the normal law comes from the one before it, at the two edges.
     z = special.ndtri(np.clip(ends[:-1] / ends[-1], 1e-9, 1 - 1e-9))

@@ -38,6 +38,10 @@ from urnstat._results.combining import (
 )
 from urnstat._tails import Bracket
 
+_MOST_PARTITIONS = 3
+_SPARSE_SLACK = 2.0
+_CLEARLY = 1.0
+"""Once a partition leads, another must promise a log p-value that is less by this much."""
 _RARITY_SHARE = 0.25
 _WORTH_A_GROUP = 0.5
 _WORTH_A_PARTITION = 0.15
@@ -94,8 +98,9 @@ def deep_parts(
         shift *= 1 - share
     else:
         share *= 1 - shift
-    parts = _parts_beside_shift(evidence, omnibus, share, 1 - share - shift, tuned=tuned)
-    return [*parts, ScreenedPart(shift, partial(_shift_tail, evidence, shift))]
+    first, *others = _parts_beside_shift(evidence, omnibus, share, 1 - share - shift, tuned=tuned)
+    # The shift has more weight here than among the trends, so once it is computed they need not be.
+    return [first, ScreenedPart(shift, partial(_shift_tail, evidence, shift)), *others]
 
 
 def _parts_beside_shift(
@@ -165,16 +170,22 @@ def _best_check(
 def best_partition(
     null: Null, partitions: Sequence[PartitionCheck], claim: float, enough: float, *, worth: float
 ) -> Bracket | None:
-    """The adjusted tail of the one that looks most promising, if it seems to be below `worth`."""
+    """The least adjusted tail of the few that look most promising, if they seem to be below `worth`."""
     if not partitions:
         return None
     guesses = screens(null, partitions)
     weighted = guesses - log_weights([partition.weight / claim for partition in partitions])
-    index = int(np.argmin(weighted))
-    if weighted[index] > min(enough, math.log(worth)):
-        return None
-    partition = partitions[index]
-    name, sides = ("omnibus score of groups", 1) if partition.slopes is None else ("trend", 2)
-    weight = partition.weight / claim / sides
-    tail = routes.partition_tail(null, partition, enough + math.log(weight), float(guesses[index]))
-    return adjusted(tail, weight, name)
+    # On sparse ranges, the guess at a sum of squares can be well above the tail.
+    weighted -= [_SPARSE_SLACK if partition.slopes is None else 0.0 for partition in partitions]
+    best, to_beat = None, min(enough, math.log(worth))
+    for index in np.argsort(weighted)[:_MOST_PARTITIONS].tolist():
+        if weighted[index] > to_beat:
+            break
+        partition = partitions[index]
+        name, sides = ("omnibus score of groups", 1) if partition.slopes is None else ("trend", 2)
+        weight = partition.weight / claim / sides
+        tail = routes.partition_tail(null, partition, enough + math.log(weight), float(guesses[index]))
+        tail = adjusted(tail, weight, name)
+        if best is None or tail.log_high < best.log_high:
+            best, to_beat = tail, min(to_beat, tail.log_high - _CLEARLY)
+    return best

@@ -36,6 +36,10 @@ _TREND_VARIANCE = 2500
 """From this variance of the whole sample on, the closed form for a trend costs under 5% of the samples."""
 _TREND_GROUP_VARIANCE = 20
 """A group that may well be empty would void the closed form for a trend, so it joins its neighbour."""
+_FAR = -30.0
+"""Where Chernoff's bound on a partition's log tail is below this it stands, as inversion would be slow."""
+_CHERNOFF_SLACK = 5
+"""About how far that bound is above the log tail."""
 _CLOSED_FORM = "chi-squared bound"
 
 
@@ -64,7 +68,12 @@ def partition_tail(null: Null, partition: PartitionCheck, enough: float, guess: 
             rows = np.array([masses, counts, masses * partition.slopes[kept]])
             masses, counts, moments = np.add.reduceat(rows, starts, axis=1)
             return Bracket.at(null.log_trend(counts, masses, moments / masses), "normal bound")
-    return partition.scored(null).quick_tail(enough, guess)
+    scored = partition.scored(null)
+    if guess < _FAR:
+        if (bound := scored.chernoff_tail()).log_high < _FAR:
+            return bound
+        guess = _FAR - _CHERNOFF_SLACK
+    return scored.quick_tail(enough, guess)
 
 
 def _closed_form(null: Null, masses: Floats, counts: Floats | Ints) -> Bracket | None:

@@ -49,7 +49,7 @@ def _tail(pit_values: PitValues, planned: bool, cells: Evidence, omnibus: Observ
     kuiper_share = PLANNED_SHARE if planned else _UNPLANNED_SHARE
     with one_thread():
         on_cells = deep_parts(cells, omnibus) if cells.line.size > 1 else []
-        others = [*within(1 - _SMOOTH_SHARE, on_cells), *within(_SMOOTH_SHARE, smooth_parts(pit_values))]
+        others = [*within(_SMOOTH_SHARE, smooth_parts(pit_values)), *within(1 - _SMOOTH_SHARE, on_cells)]
         parts = [Part(kuiper_share, kuiper), *within(1 - kuiper_share, others)]
         return combine(parts).tail if planned else with_everyday_part(cells, omnibus, parts)
 

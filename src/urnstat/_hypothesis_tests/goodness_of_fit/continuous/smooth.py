@@ -13,11 +13,11 @@ from scipy import special
 from urnstat._data.quantile_cells import PitValues
 from urnstat._groups.evidence import from_placement
 from urnstat._groups.groups import PartitionCheck
+from urnstat._groups.trends import coarse_ranges
 from urnstat._hypothesis_tests.default import best_partition
 from urnstat._results.combining import Part, ScreenedPart
 from urnstat._tails import Bracket
 
-_GROUPS = 64
 _KOLMOGOROV = 0.25
 _TRENDS = (
     (0.3, lambda u: u),
@@ -39,7 +39,7 @@ def smooth_parts(pit_values: PitValues) -> list[Part | ScreenedPart]:
 
 def _best_trend(pit_values: PitValues, enough: float) -> Bracket | None:
     evidence = from_placement(pit_values.placed)
-    masses, counts = evidence.line.even_groups(_GROUPS)
+    masses, counts = coarse_ranges(evidence.line)
     if len(masses) < 3 or pit_values.impossible.total:
         return None
     middles = np.cumsum(masses) - masses / 2
