@@ -278,7 +278,8 @@ def test_the_command_draws_at_its_own_level(tmp_path):
 
     table = us.compare_tables({"x": ["a"] * 70 + ["b"] * 30}, {"x": ["a"] * 52 + ["b"] * 48})
     for result in (table, table["x"]):
-        judge(result, alpha=0.001, as_json=False, plot=str(tmp_path / "picture.svg"))
+        unused = {"as_json": False, "effect": None, "control": None, "cells": False}
+        judge(result, alpha=0.001, plot=str(tmp_path / "picture.svg"), **unused)
         picture = (tmp_path / "picture.svg").read_text()
         assert "99.9% confidence" in picture
         assert "95%" not in picture

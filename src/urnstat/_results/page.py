@@ -21,8 +21,11 @@ def sketch_of(report: Report, label: Callable[[float], Any] | None = None) -> "S
 
 def result_page(report: Report) -> Page:
     """It says all that the summary says."""
-    findings = list(map(str, report.findings()))
-    lines = [line for line in report.body() if line.strip() not in ("What differs:", *findings)]
+    lines, findings = report.body(), []
+    if number := len(report.findings()):
+        start = lines.index("What differs:")
+        findings = [line.strip() for line in lines[start + 1 : start + 1 + number]]
+        del lines[start : start + 1 + number]
     title = "What differs" if findings else "The data"
     section = Section(title, [], sketch_of(report), findings, [])
     return Page(report.headline(), ALARM if report.rejected else CLEAR, [section], lines)
