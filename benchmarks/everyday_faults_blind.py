@@ -1,5 +1,6 @@
 """Faults that were written after the test at everyday levels was fixed. They are model-written."""
 
+import everyday_group_faults_blind
 import numpy as np
 from everyday_cases import Reals, mixed, sliced, with_density
 from everyday_faults_design import noisy, raised, tables, zipf
@@ -67,4 +68,5 @@ ROWS = {
     "Ordered outcomes, two samples": tables(ORDERED_FAULTS, 2, ordered=True),
     "Text labels, one sample": tables(LABEL_FAULTS, 1),
     "Text labels, two samples": tables(LABEL_FAULTS, 2),
+    **everyday_group_faults_blind.ROWS,
 }

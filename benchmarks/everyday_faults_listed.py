@@ -1,7 +1,9 @@
 """Thirteen faults of a fixed strength on 500 real numbers, after the case studies of Rolke's Rgof."""
 
+from functools import partial
+
 import numpy as np
-from everyday_cases import Reals, with_density
+from everyday_cases import Reals, Table, with_density
 from scipy import stats
 
 UNIFORM, NORMAL, EXPONENTIAL, BETA = stats.uniform(), stats.norm(), stats.expon(), stats.beta(2, 2)
@@ -22,6 +24,10 @@ def bump(rng, shape):
     return rng.normal(0.5, 0.05, shape)
 
 
+def rare_raised(groups, strength):
+    return [[994, *[2 + 20 * strength] * 3]] + [[994, 2, 2, 2]] * (groups - 1)
+
+
 ROWS = {
     "Listed cases": [
         listed("A slope", UNIFORM, lambda x: 1 + 0.208 * (2 * x - 1)),
@@ -37,5 +43,9 @@ ROWS = {
         listed("10 high, 10 low", NORMAL, NORMAL, 20, lambda rng, s: rng.uniform(2, 3, s) * ([1, -1] * 10)),
         listed("A higher rate", EXPONENTIAL, stats.expon(scale=1 / 1.125)),
         listed("An exponential's bump", EXPONENTIAL, EXPONENTIAL, 45, bump),
-    ]
+    ],
+    "Rare outcomes raised in one group": [
+        Table(f"{groups} groups of 1,000", (1000,) * groups, partial(rare_raised, groups))
+        for groups in (3, 5, 10)
+    ],
 }

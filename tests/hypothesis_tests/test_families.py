@@ -13,6 +13,7 @@ from scipy import stats
 from table_oracles import assert_valid
 
 import urnstat as us
+from urnstat._hypothesis_tests.families import count_everyday
 from urnstat._hypothesis_tests.families.count_parts import _single_values
 from urnstat._hypothesis_tests.families.counts import CountSample
 
@@ -157,3 +158,35 @@ def test_one_value_pays_for_its_rivals_and_both_tails():
     weights = [part.weight for part in _single_values(sample)]
     assert len(weights) == 3
     assert 2 * sum(weights) == pytest.approx(1)
+
+
+@pytest.mark.parametrize(("size", "total", "trials"), [(6, 9, None), (7, 12, 4)])
+def test_random_and_listed_histograms_have_the_null_law(size, total, trials):
+    samples, chances = every_sample(size, total, trials)
+    values, rng = np.arange((trials or total) + 1), np.random.default_rng(0)
+    keys = [np.bincount(own, minlength=len(values)).tobytes() for own in samples]
+    sample = CountSample(*np.unique(samples[0], return_counts=True), trials)
+    assert sorted(own.tobytes() for own in count_everyday._every_histogram(sample, values)) == sorted(keys)
+    for drawn in (
+        count_everyday._dealt(sample, 0, int(values[-1]), 1, rng, 30_000),
+        count_everyday._poisson_counts(sample, values, size * sample.chances(values), rng, 30_000),
+    ):
+        seen = Counter(own.tobytes() for own in drawn)
+        assert seen.keys() <= set(keys)
+        counts, often = np.array([seen[key] for key in keys]), chances > 1e-3
+        pooled = [np.append(own[often], own[~often].sum()) for own in (counts, len(drawn) * chances)]
+        assert stats.chisquare(*(own[pooled[1] > 0] for own in pooled)).pvalue > 0.001
+
+
+@pytest.mark.parametrize(("size", "mean"), [(40, 300), (400, 1)])
+def test_a_simulated_p_value_keeps_its_level_and_uses_it(size, mean):
+    samples = np.random.default_rng(1).poisson(mean, (150, size))
+    rejected = sum(us.family_test(us.count(own), "poisson").pvalue <= 0.1 for own in samples)
+    assert stats.binom.ppf(1e-3, 150, 0.09) <= rejected <= stats.binom.isf(1e-3, 150, 0.1)
+
+
+def test_a_narrow_rejection_says_why_and_what_was_looked_at():
+    result = us.family_test(us.Counts([24, 17, 9, 5, 3, 1]), "poisson")
+    assert result.findings[0].pvalue == result.pvalue <= 0.05
+    assert result.findings[0].description.startswith("too much spread")
+    assert "Looked at the spread" in str(result)

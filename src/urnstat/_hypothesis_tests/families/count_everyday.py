@@ -21,8 +21,8 @@ _REACH = 8
 """In standard deviations, and as many values more."""
 _BINS_A_DEVIATION = 8
 _MOST_LISTED = 4000
-_MOST_WORK = 5000
-"""The most random numbers that one sample may take, on average."""
+_MOST_WORK = 1000
+"""The most that one random sample may cost, counted in observations that are dealt."""
 _POOLED_MEAN = 5
 _WEIGHTS = 2.3, 1.2, 1.0, 0.3, 0.3, 0.2
 """Of the statistics, in the order of `_statistics`."""
@@ -36,7 +36,12 @@ def everyday_weight(sample: CountSample) -> float:
 def _work(sample: CountSample) -> tuple[float, float]:
     """Of dealing the sum, which NumPy does for under a billion trials, and of drawing Poisson counts."""
     dealing = sample.size if sample.size * (sample.trials or 0) < 10**9 else math.inf
-    return dealing, (1 + 2.5 * sample.variance) * 2 * _REACH * (math.sqrt(sample.variance) + 1)
+    return dealing, _tries(sample) * 5 * (math.sqrt(sample.variance) + 1)
+
+
+def _tries(sample: CountSample) -> float:
+    """About how many sets of Poisson counts are drawn for each that is kept."""
+    return 1 + 2.5 * sample.variance
 
 
 def everyday_tail(sample: CountSample) -> Bracket | None:
@@ -135,7 +140,7 @@ def _poisson_counts(
     """
     at = int(sample.mean) - int(values[0])
     pair, means = slice(at, at + 2), expected[at : at + 2]
-    counts = rng.poisson(expected, (math.ceil(size * (1 + 2.5 * sample.variance)), len(values)))
+    counts = rng.poisson(expected, (math.ceil(size * _tries(sample)), len(values)))
     counts[:, pair] = 0
     counts[:, at + 1] = sample.total - sample.size * values[at] - counts @ (values - values[at])
     counts[:, at] = sample.size - counts.sum(axis=1)

@@ -14,7 +14,7 @@ from urnstat._groups.ranges import level_words
 from urnstat._hypothesis_tests.findings import leads
 from urnstat._hypothesis_tests.independence.contrasts import Contrast
 from urnstat._hypothesis_tests.independence.default import PROMISING, worth_testing
-from urnstat._hypothesis_tests.independence.leanings import clearest_leaning
+from urnstat._hypothesis_tests.independence.leanings import Leaning, clearest_leaning
 from urnstat._report import words
 from urnstat._results import Finding
 from urnstat._results.combining import log_weights
@@ -53,14 +53,16 @@ def blocks(table: Crosstab, floor: float) -> list[Block]:
     """A table's findings. `floor` is the default test's log p-value, or minus infinity for a named one."""
     if floor > LOG_LEVEL or min(table.groups.size, table.outcomes.size) < 2:
         return []
-    return _of_contrasts(table, floor) or _of_leaning(table, floor)
+    found = _of_contrasts(table, floor)
+    # A contrast would make a steady trend look like one sudden change.
+    leaning = clearest_leaning(table) if floor > -math.inf and (table.groups.ordered or not found) else None
+    if leaning is None or leaning.log_pvalue > _FAIR_PART * floor or (found and not leaning.across_groups):
+        return found
+    return [_of_leaning(table, leaning, floor), *found][:MOST_FINDINGS]
 
 
-def _of_leaning(table: Crosstab, floor: float) -> list[Block]:
-    """What the test rejected for, with the test's own p-value. A change that is spread thin has nothing."""
-    leaning = clearest_leaning(table) if floor > -math.inf else None
-    if leaning is None or leaning.log_pvalue > _FAIR_PART * floor:
-        return []
+def _of_leaning(table: Crosstab, leaning: Leaning, floor: float) -> Block:
+    """What the test rejected for, with the test's own p-value."""
     (rows, where), (columns, what) = (
         _set_words(table.groups, leaning.rows, "group"),
         _set_words(table.outcomes, leaning.columns, "outcome"),
@@ -73,7 +75,7 @@ def _of_leaning(table: Crosstab, floor: float) -> list[Block]:
     seen = table.counts[np.isin(table.rows, leaning.rows) & np.isin(table.columns, leaning.columns)].sum()
     expected = table.row_totals[leaning.rows].sum() * table.column_totals[leaning.columns].sum() / table.total
     finding = Finding(text, int(seen), float(expected), floor, _cell(table, rows, columns))
-    return [Block(finding, rows, columns)]
+    return Block(finding, rows, columns)
 
 
 def _set_words(labels: Listed, positions: Ints, noun: str) -> tuple[Span | None, str]:
@@ -82,7 +84,7 @@ def _set_words(labels: Listed, positions: Ints, noun: str) -> tuple[Span | None,
     if span[1] - span[0] < len(positions) and (text := _place(labels, span, noun)):
         return span, text
     if len(positions) <= _MOST_NAMED:
-        return None, f"{noun}s " + " and ".join(words.label(labels.label(at)) for at in positions)
+        return None, f"{noun}s " + words.listing([words.label(labels.label(at)) for at in positions])
     return None, f"the {len(positions):,} rarest {noun}s"
 
 

@@ -14,6 +14,8 @@ from urnstat._groups.deviance import two_by_two_deviance
 from urnstat._hypothesis_tests.independence.everyday import Side, everyday_weight, sides_of
 
 _MOST_RARE_SETS = 32
+_TREND_APPEAL = 1.5
+"""A trend says more than a block, so it is preferred unless its log p-value is greater by this much."""
 
 
 class Leaning(NamedTuple):
@@ -40,12 +42,13 @@ def clearest_leaning(table: Crosstab) -> Leaning | None:
     if not everyday_weight(groups, outcomes):
         return None
     counts = table.binned(groups.bins, outcomes.bins)
-    found = (_best(counts, groups, outcomes, *sets) for sets in product(_sets(groups), _sets(outcomes)))
-    return min(found, key=lambda leaning: leaning.log_pvalue)
+    pairs = product(_sets(groups), [*_sets(outcomes), *_rarest(outcomes)])
+    found = (_best(counts, groups, outcomes, *sets) for sets in pairs)
+    return min(found, key=lambda leaning: leaning.log_pvalue - _TREND_APPEAL * leaning.across_groups)
 
 
 def _sets(side: Side) -> Iterator[_Sets]:
-    """Single bins. Then all from each bin on if they are ordered, and otherwise the rarest few."""
+    """Single bins, and if they are ordered, all from each bin on."""
     places = np.arange(len(side.totals))
     yield _Sets(places == places[:, None])
     if side.scores is not None:
@@ -53,8 +56,14 @@ def _sets(side: Side) -> Iterator[_Sets]:
         upper = (places >= named[1:, None]) & (places <= named[-1])
         yield _Sets(upper)
         yield _Sets(upper, side.scores)
-    elif len(rare := np.unique(side.totals)[:-1][:_MOST_RARE_SETS]):
-        yield _Sets(side.totals <= rare[:, None])
+
+
+def _rarest(side: Side) -> Iterator[_Sets]:
+    """The rarest few labels, while they hold under half of the samples."""
+    members = side.totals <= np.unique(side.totals)[:_MOST_RARE_SETS, None]
+    members = members[2 * (members @ side.totals) < side.totals.sum()]
+    if side.scores is None and len(members):
+        yield _Sets(members)
 
 
 def _best(counts: Floats, groups: Side, outcomes: Side, down: _Sets, across: _Sets) -> Leaning:

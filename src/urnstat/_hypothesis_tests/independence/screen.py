@@ -89,7 +89,8 @@ def _strengths(counts: Floats, totals: Floats, squares: Squares) -> Floats:
     order = totals.argsort(kind="stable")
     rarest = squares(gaps[:, order].cumsum(axis=1), shares, fractions[order].cumsum(), whole).max(axis=1)
     shifts = (gaps @ (before - fractions / 2)) ** 2 / (spreads[:, 0] * (whole / 12) + 0.25)
-    return np.maximum(np.maximum(together, cells), reduce(np.maximum, (cuts, rarest, shifts)) - _LOOKING) / 2
+    rarest -= min(1.5 * math.log(width), _LOOKING)
+    return reduce(np.maximum, (together, cells, rarest, np.maximum(cuts, shifts) - _LOOKING)) / 2
 
 
 def cell_strengths(table: Crosstab) -> Floats:
