@@ -54,9 +54,11 @@ def blocks(table: Crosstab, floor: float) -> list[Block]:
     if floor > LOG_LEVEL or min(table.groups.size, table.outcomes.size) < 2:
         return []
     found = _of_contrasts(table, floor)
-    # A contrast would make a steady trend look like one sudden change.
-    leaning = clearest_leaning(table) if floor > -math.inf and (table.groups.ordered or not found) else None
-    if leaning is None or leaning.log_pvalue > _FAIR_PART * floor or (found and not leaning.across_groups):
+    leaning = clearest_leaning(table) if floor > -math.inf else None
+    if leaning is None or leaning.log_pvalue > _FAIR_PART * floor:
+        return found
+    # A contrast would make a steady trend, or one group's shift, look like a sudden change.
+    if found and not (leaning.across_groups or (leaning.along_outcomes and len(leaning.rows) == 1)):
         return found
     return [_of_leaning(table, leaning, floor), *found][:MOST_FINDINGS]
 
