@@ -13,6 +13,7 @@ _HOMES = {
     "Finding": "_results",
     "Interval": "_results",
     "Result": "_results",
+    "Baseline": "_drift",
     "TableResult": "_drift",
     "Verdict": "_results",
     "compare_tables": "_drift",
@@ -42,6 +43,7 @@ if TYPE_CHECKING:
     from urnstat._assertions import assert_same_distribution as assert_same_distribution
     from urnstat._data import Counts as Counts
     from urnstat._data import Distribution as Distribution
+    from urnstat._drift import Baseline as Baseline
     from urnstat._drift import TableResult as TableResult
     from urnstat._drift import compare_tables as compare_tables
     from urnstat._estimation import Estimate as Estimate

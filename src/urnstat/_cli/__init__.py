@@ -22,6 +22,7 @@ _SIGNALLED = 128  # as in a shell, the status after a signal is this plus its nu
     commands=[
         testing.test,
         comparing.compare,
+        comparing.baseline,
         groups.independence,
         experiments.experiment,
         planning.plan,

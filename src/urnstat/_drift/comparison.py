@@ -1,16 +1,19 @@
 """Which columns of two tables differ?"""
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from urnstat._arguments import check_flag
 from urnstat._drift import growing
+from urnstat._drift.baselines.baseline import Baseline, as_baseline, columns_beside
+from urnstat._drift.baselines.checking import check_column
 from urnstat._drift.entries import Options
 from urnstat._drift.groups import Compared, compare_groups, join_columns, naming, whole_column
 from urnstat._drift.judging import judge_column
-from urnstat._drift.kinds import KINDS, UNTESTED, Reading, read_column
+from urnstat._drift.kinds import UNTESTED, Reading, chosen_kinds, read_column
 from urnstat._drift.names import Name
 from urnstat._drift.profiles import Profile
 from urnstat._drift.report import name_of, sentence
@@ -40,7 +43,8 @@ def compare_tables(
 ) -> TableResult:
     """Which columns of two tables differ in distribution, and by how much?
 
-    Each table is a frame, a mapping of columns, or a file given as a `Path`. Every column but those in
+    Each table is a frame, a mapping of columns, or a file given as a `Path`; the first may be a `Baseline`.
+    Every column but those in
     `exclude`, or each of `columns`, is tested as what it is: a category or a measurement by its values, and
     a time or an identifier, unless it is in `columns`, only by its form and its missing, placeholder and
     repeated values. `kinds` maps a name to one of those four, and fixes it. A column that `b` has lost is a
@@ -61,33 +65,48 @@ def compare_tables(
         growing.refuse_unit(unit)
     test = partial(two_sample_test, statistic=statistic, anytime=anytime)
     options = Options(test, check_flag("drop_missing", drop_missing), anytime)
-    with shared_columns(a, b, columns, exclude, Rows(count_column, unit, by)) as shared:
-        return compare_shared(shared, options, {} if kinds is None else kinds)
+    kinds = {} if kinds is None else kinds
+    with opened(a, b, columns, exclude, Rows(count_column, unit, by), kinds) as (shared, baseline):
+        return compare_shared(shared, options, kinds, baseline)
+
+
+@contextmanager
+def opened(
+    a: Any, b: Any, columns: Any, exclude: Any, rows: Rows, kinds: Mapping[Any, str]
+) -> Iterator[tuple[SharedColumns, Baseline | None]]:
+    """The columns to compare, and the baseline if the first table is one."""
+    if as_baseline(b) is not None:
+        raise TypeError("A baseline stands only for the first table. Give it first, and then a table.")
+    if (baseline := as_baseline(a)) is None:
+        reading = shared_columns(a, b, columns, exclude, rows)
+    else:
+        reading = columns_beside(baseline, b, columns, exclude, rows, kinds)
+    with reading as shared:
+        yield shared, baseline
 
 
 def compare_shared(
     shared: SharedColumns,
     options: Options,
     kinds: Mapping[Any, str],
+    baseline: Baseline | None = None,
     advance: Callable[[Any], None] = lambda name: None,
 ) -> TableResult:
     """Tests each column. If none can be tested, it raises the first one's error."""
-    chosen, options = _chosen_kinds(kinds, shared), replace(options, by_name=shared.by_name)
+    if baseline is None:
+        chosen = chosen_kinds(kinds, [*shared.first, *shared.lost, *shared.new])
+        compare: Callable[[Any], tuple[Compared, Reading]]
+        compare = partial(_compare_column, shared, chosen, replace(options, by_name=shared.by_name))
+    else:
+        compare = _against(baseline, shared, options)
     columns: dict[Any, Compared] = {}
     errors: dict[Any, Exception] = {}
     notes: list[Wording] = []
-    for name in shared.first:
+    suggest_unit = shared.rows.unit is None and not options.anytime and baseline is None
+    for name in shared.second:
         try:
-            sides = shared.first[name](), shared.second[name]()
-            a, b = map(whole_column, sides)
-            reading = read_column(
-                name, a, b, chosen.get(name), by_name=shared.by_name, anytime=options.anytime
-            )
-            if shared.rows.by is None:
-                columns[name] = Compared({name: judge_column(reading, options)})
-            else:
-                columns[name] = compare_groups(sides, reading, options)
-            notes += _notes(name, reading, suggest_unit=shared.rows.unit is None and not options.anytime)
+            columns[name], reading = compare(name)
+            notes += _notes(name, reading, suggest_unit=suggest_unit)
         except (ValueError, TypeError) as error:
             errors[name] = error.with_traceback(None)
         advance(name)
@@ -96,7 +115,7 @@ def compare_shared(
         raise failure if name is None else naming("column", name, failure)
     lost, new = tuple(shared.lost), tuple(shared.new)
     if shared.rows.by is None:
-        table = TableResult({name: own.entries[name] for name, own in columns.items()}, "column", lost, new)
+        table = TableResult({name: own.entries[None] for name, own in columns.items()}, "column", lost, new)
     else:
         table = join_columns(columns)
     return replace(
@@ -110,23 +129,29 @@ def compare_shared(
     )
 
 
-def _chosen_kinds(kinds: Mapping[Any, str], shared: SharedColumns) -> dict[Any, str]:
-    """By the columns' own names, whose case a file may spell otherwise."""
-    if not isinstance(kinds, Mapping):
-        raise TypeError(
-            f"kinds maps a column's name to its kind, as in {{'batch': 'identifier'}}, not {kinds!r}."
+def _compare_column(
+    shared: SharedColumns, kinds: Mapping[Any, str], options: Options, name: Any
+) -> tuple[Compared, Reading]:
+    sides = shared.first[name](), shared.second[name]()
+    a, b = map(whole_column, sides)
+    reading = read_column(name, a, b, kinds.get(name), by_name=shared.by_name, anytime=options.anytime)
+    if shared.rows.by is None:
+        return Compared({None: judge_column(reading, options)}), reading
+    return compare_groups(sides, reading, options), reading
+
+
+def _against(
+    baseline: Baseline, shared: SharedColumns, options: Options
+) -> Callable[[Any], tuple[Compared, Reading]]:
+    """How to compare one column with the baseline's, whose name a file may spell in another case."""
+    if options.anytime:
+        raise InputError(
+            option("anytime", True), " needs both tables, not a baseline. Give the first table itself."
         )
-    names = [*shared.first, *shared.lost, *shared.new]
-    own = pair_names(list(kinds), names, True)
-    for name, kind in kinds.items():
-        if kind not in KINDS:
-            raise ValueError(f"{kind!r} is no kind of column. For {name!r}, choose one of {show(KINDS, 4)}.")
-        if name not in own:
-            raise InputError(
-                Wording("kinds", "--kind"),
-                f" names {name!r}, but the columns to compare are {show(names, 20)}.",
-            )
-    return {own[name]: kind for name, kind in kinds.items()}
+    options = replace(options, drop_missing=options.drop_missing or baseline._table["drop_missing"])
+    saved = baseline._columns
+    own = pair_names(list(shared.second), list(saved))
+    return lambda name: check_column(saved[own[name]], shared.second[name](), options)
 
 
 def _notes(name: Any, reading: Reading, *, suggest_unit: bool) -> Iterator[Wording]:

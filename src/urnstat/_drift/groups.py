@@ -25,7 +25,14 @@ from urnstat._labels.matching import match_values
 from urnstat._labels.values import show
 from urnstat._results import Result
 from urnstat._results.combining import divide
-from urnstat._sources.columns import Column, CountedColumn, counted, has_markers, without_markers
+from urnstat._sources.columns import (
+    Column,
+    CountedColumn,
+    counted,
+    has_markers,
+    only_missing,
+    without_markers,
+)
 from urnstat._sources.cuts import Stretches, cut
 from urnstat._sources.queries import FEW_ROWS, QueriedColumn
 from urnstat._sources.tables import GroupedColumn
@@ -97,7 +104,7 @@ def compare_groups(sides: tuple[Side, Side], reading: Reading, options: Options)
     first, second = _matched(sides, reading)
     if options.drop_missing:
         first, second = (
-            {name: own for name, own in side.items() if _has_values(own)} for side in (first, second)
+            {name: own for name, own in side.items() if has_values(own)} for side in (first, second)
         )
     pairs = {name: (first[name], second[name]) for name in first if name in second}
     if not pairs:
@@ -139,6 +146,19 @@ def _matched(sides: tuple[Side, Side], reading: Reading) -> list[dict[Any, Colum
     return matched
 
 
+def parts_of(
+    side: Counts | QueriedColumn | Side, whole: Column, *, as_text: bool = False
+) -> dict[Any, Column]:
+    """One table's groups in order, or with no groups the `whole` column under None."""
+    if isinstance(side, Counts | QueriedColumn):
+        return {None: whole}
+    if isinstance(side, GroupedColumn) and isinstance(whole, QueriedColumn):
+        return {label: side.within(label) for label in sorted(side.groups, key=repr)}
+    counts = side.count() if isinstance(side, GroupedColumn) else side
+    parts = _counted(counts, {label: label for label in counts}, as_text and whole.type in ("text", "other"))
+    return {label: parts[label] for label in sorted(parts, key=repr)}
+
+
 def _counted(groups: Groups, names: Mapping[Any, Any], as_text: bool) -> dict[Any, CountedColumn]:
     """Each group is read as the whole column is, whatever its own few values look like."""
     some_text = any(counts._labels.dtype.kind == "O" for counts in groups.values())
@@ -148,7 +168,7 @@ def _counted(groups: Groups, names: Mapping[Any, Any], as_text: bool) -> dict[An
     return {name: CountedColumn(_total(own), as_text) for name, own in members.items()}
 
 
-def _has_values(column: Column) -> bool:
+def has_values(column: Column) -> bool:
     return bool(column.valued if isinstance(column, CountedColumn) else column.forms())
 
 
@@ -157,13 +177,13 @@ Tallies = tuple[Listed, StratumCounts, StratumCounts]
 
 
 def _on_values(pairs: Pairs, reading: Reading, options: Options) -> tuple[dict[Any, Entry], Tallies]:
-    if reading.kind == MEASUREMENT and not reading.fixed:  # small groups would not show it
+    if reading.kind == MEASUREMENT and reading.may_be_codes and not reading.fixed:  # groups may hide it
         reading = replace(reading, as_codes=differ_as_codes(align(reading.a.count(), reading.b.count())))
     entries = {
         name: judging.judge_column(replace(reading, a=a, b=b), options) for name, (a, b) in pairs.items()
     }
     sides = [[judging.counts_of(own, options) for own in side] for side in zip(*pairs.values(), strict=True)]
-    return entries, _on_shared_outcomes(*sides)
+    return entries, on_shared_outcomes(*sides)
 
 
 def _on_forms(pairs: Pairs, reading: Reading, options: Options) -> tuple[dict[Any, Entry], Tallies]:
@@ -172,7 +192,7 @@ def _on_forms(pairs: Pairs, reading: Reading, options: Options) -> tuple[dict[An
         profiles = Profile(a), Profile(b)
         entries[name] = judging.judge_column(replace(reading, a=a, b=b, profiles=profiles), options)
         counts.append([untested.count_forms(own, reading, options) for own in profiles])
-    return entries, _on_shared_outcomes(*map(list, zip(*counts, strict=True)))
+    return entries, on_shared_outcomes(*map(list, zip(*counts, strict=True)))
 
 
 def _on_cells(
@@ -190,7 +210,7 @@ def _on_cells(
             own = replace(reading, a=a, b=b, cells=None)
             sides = [(side.numbers, side.number_counts, side.rows) for side in (a, b)]
         elif (cells := cut(a, b)) is None:
-            a, b = (CountedColumn(Counts({None: side.rows})) for side in (a, b))
+            a, b = (only_missing(side.rows) for side in (a, b))
             own = replace(reading, a=a, b=b, cells=None)
             sides = [(side.numbers, side.number_counts, side.rows) for side in (a, b)]
         else:
@@ -226,7 +246,7 @@ def _total(parts: list[Counts]) -> Counts:
     return _total(parts[: len(parts) // 2]) + _total(parts[len(parts) // 2 :])
 
 
-def _on_shared_outcomes(first: list[Counts], second: list[Counts]) -> Tallies:
+def on_shared_outcomes(first: list[Counts], second: list[Counts]) -> Tallies:
     listed = [[label for counts in side for label in counts] for side in (first, second)]
     matched = match_values(*listed)
     amounts = [

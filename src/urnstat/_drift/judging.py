@@ -38,7 +38,7 @@ _AS_CODES = "Its whole numbers differ one by one, as codes do, so its distance i
 
 def judge_column(reading: Reading, options: Options) -> Entry:
     if reading.profiles is not None:
-        return _entry(untested.judge_untested(reading, reading.profiles, options), reading)
+        return entry_of(untested.judge_untested(reading, reading.profiles, options), reading)
     if reading.cells is not None:
         return _on_cells(reading, reading.cells, options)
     a, b = counts_of(reading.a, options), counts_of(reading.b, options)
@@ -46,7 +46,7 @@ def judge_column(reading: Reading, options: Options) -> Entry:
     if reading.kind == CATEGORY:
         return _value_by_value(result, reading, a, b)
     aligned = align(a, b)
-    if not reading.fixed and differ_as_codes(aligned):
+    if reading.may_be_codes and not reading.fixed and differ_as_codes(aligned):
         # Only a change of character changes the kind, so one baseline gives one kind on every ordinary day.
         if not reading.as_codes and not is_jagged_in(aligned, aligned.first):
             return _value_by_value(result, replace(reading, kind=CATEGORY), a, b)
@@ -57,17 +57,17 @@ def judge_column(reading: Reading, options: Options) -> Entry:
     reword = not (options.by_name and aligned.outcomes.integers)
     result = on_intervals(result, aligned, reword=reword, label=_label(reading))
     if not aligned.outcomes.ordered:  # every value is missing
-        return _entry(result, reading)
+        return entry_of(result, reading)
     values = _values(aligned.outcomes)
     first, second = aligned.first[: len(values)], aligned.second[: len(values)]
     ranges = Ranges(values, values, first, second, (a.total, b.total), _label(reading), options.anytime)
     if ranges.label and not options.anytime:
         result = with_details(result, ratios=partial(_labelled_ratios, aligned, ranges.label))
-    return _entry(_worded(result, ranges), reading, ranges)
+    return entry_of(_worded(result, ranges), reading, ranges)
 
 
 def _value_by_value(result: Result, reading: Reading, a: Counts, b: Counts) -> Entry:
-    return replace(_entry(result, reading), roots=root_sum(a if a.total >= b.total else b))
+    return replace(entry_of(result, reading), roots=root_sum(a if a.total >= b.total else b))
 
 
 def counts_of(column: Column, options: Options) -> Counts:
@@ -80,7 +80,7 @@ def _on_cells(reading: Reading, cells: Stretches, options: Options) -> Entry:
     result = on_cells(cells, (sizes[0] - present[0], sizes[1] - present[1]), options.test, _label(reading))
     coarse = cells.coarse()
     ranges = Ranges(coarse.lows, coarse.highs, coarse.first, coarse.second, sizes, _label(reading), False)
-    return _entry(_worded(result, ranges), reading, ranges)
+    return entry_of(_worded(result, ranges), reading, ranges)
 
 
 def entry_for_all_groups(result: Result, outcomes: Outcomes, reading: Reading) -> Entry:
@@ -89,10 +89,10 @@ def entry_for_all_groups(result: Result, outcomes: Outcomes, reading: Reading) -
     elif (label := _label(reading)) and outcomes.ordered:
         values, none = _values(outcomes), np.zeros(0, np.int64)
         result = _worded(result, Ranges(values, values, none, none, (1, 1), label, False))
-    return _entry(result, reading)
+    return entry_of(result, reading)
 
 
-def _entry(result: Result, reading: Reading, ranges: Ranges | None = None) -> Entry:
+def entry_of(result: Result, reading: Reading, ranges: Ranges | None = None) -> Entry:
     alpha_share, error_share = _shares(reading, anytime=result.anytime)
     return Entry(result, reading.kind, alpha_share, error_share, ranges, reading.suggestion)
 

@@ -4,7 +4,7 @@ docs/drift.md states these rules. `profiles` says what each table's column is li
 has moved on. The values of a time or an identifier are not tested.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -19,6 +19,7 @@ from urnstat._labels.folding import fold_date
 from urnstat._labels.values import show
 from urnstat._sources.columns import Column, CountedColumn, counted
 from urnstat._sources.cuts import Stretches, cut
+from urnstat._sources.files.names import pair_names
 from urnstat._sources.forms import DETAILS, ISO_TIME, MOST_FORMS, NO_WORDS, Form, pool_forms
 from urnstat._sources.queries import FEW_ROWS, QueriedColumn
 
@@ -50,6 +51,8 @@ class Reading:
     """Whether the numbers were read from quantities in text, which can be done in several ways."""
     as_codes: bool = False
     """Whether a measurement's whole numbers are known to differ as codes do."""
+    may_be_codes: bool = True
+    """Whether that is still to be found out."""
     recounted: bool = False
     """Whether every value of a long column is tested only because they differ as codes do."""
     doubtful: bool = True
@@ -66,6 +69,24 @@ def kind_option(name: Any, kind: str) -> Wording:
     from shlex import quote
 
     return Wording(f"kinds={{{name!r}: {kind!r}}}", f"--kind {quote(f'{name}={kind}')}")
+
+
+def chosen_kinds(kinds: Mapping[Any, str], names: list[Any]) -> dict[Any, str]:
+    """By the columns' own names, whose case a file may spell otherwise."""
+    if not isinstance(kinds, Mapping):
+        raise TypeError(
+            f"kinds maps a column's name to its kind, as in {{'batch': 'identifier'}}, not {kinds!r}."
+        )
+    own = pair_names(list(kinds), names, True)
+    for name, kind in kinds.items():
+        if kind not in KINDS:
+            raise ValueError(f"{kind!r} is no kind of column. For {name!r}, choose one of {show(KINDS, 4)}.")
+        if name not in own:
+            raise InputError(
+                Wording("kinds", "--kind"),
+                f" names {name!r}, but the columns to compare are {show(names, 20)}.",
+            )
+    return {own[name]: kind for name, kind in kinds.items()}
 
 
 def read_column(
@@ -104,7 +125,7 @@ class _Reader:
     anytime: bool
 
     def read(self, a: Column, b: Column) -> Reading:
-        a, b = (counted(own) if _is_quicker_counted(own) else own for own in (a, b))
+        a, b = quickest(a), quickest(b)
         types = _types(a, b)
         if types == {"number"}:
             return self._numbers(a, b)
@@ -240,8 +261,10 @@ def _types(a: Column, b: Column) -> set[str]:
     return {own.type for own in (a, b) if isinstance(own, QueriedColumn) or own.valued} or {"number"}
 
 
-def _is_quicker_counted(column: Column) -> bool:
-    return isinstance(column, QueriedColumn) and column.type == "text" and not column.seems_distinct()
+def quickest(column: Column) -> Column:
+    """Text that repeats is counted sooner than it is queried."""
+    repeats = isinstance(column, QueriedColumn) and column.type == "text" and not column.seems_distinct()
+    return counted(column) if repeats else column
 
 
 def _as_text(column: Column) -> Column:

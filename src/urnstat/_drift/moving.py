@@ -23,7 +23,7 @@ FEW_VALUES = 20
 """Up to this many distinct numbers are a category, and a repeating key has more."""
 _NEW, _PASSED = 0.6, 0.9
 """Values are later if 60% of the second table's are new, and beyond 90% of the first's."""
-_FURTHEST_MOVE = 10 * YEAR
+FURTHEST_MOVE = 10 * YEAR
 APART = 2 * YEAR
 """A time that several rows share is a placeholder if no other lies this near."""
 _OTHER_UNIT = 100
@@ -51,7 +51,7 @@ def times_moved_on(cells: Stretches) -> bool:
     if not (are_later(cells, lone) or are_later(cells.swapped(), lone)):
         return False
     first, second = (_median(cells, np.where(lone, 0, counts)) for counts in (cells.first, cells.second))
-    return abs(second - first) < _FURTHEST_MOVE
+    return abs(second - first) < FURTHEST_MOVE
 
 
 def _median(cells: Stretches, counts: Ints) -> float:
@@ -73,6 +73,13 @@ def lone_dates(a: CountedColumn, b: CountedColumn) -> list[str]:
             years.setdefault(int(found[0]), set()).add(text)
     nearby = {year: sum(len(years.get(year + step, ())) for step in range(-2, 3)) for year in years}
     return sorted(min(years[year]) for year in years if nearby[year] == 1)
+
+
+def years_spanned(dates: CountedColumn) -> int:
+    """From the first year that such dates name to the last, apart from lone ones."""
+    texts = set(dates.texts.tolist()) - set(lone_dates(dates, dates))
+    years = [int(found[0]) for text in texts if (found := _YEAR_IN_TEXT.search(text))]
+    return max(years, default=0) - min(years, default=0)
 
 
 def keys_moved_on(name: Name, a: Profile, b: Profile) -> bool:

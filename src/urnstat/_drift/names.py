@@ -12,6 +12,7 @@ REPEATING_KEYS = (
 _REPEATING = re.compile(rf"^id$|\b({'|'.join(REPEATING_KEYS)}) ?(id|uuid|key|no|number)$")
 _CODE = re.compile(r"(code|\b(zip|sku|ean|upc|isbn|gtin|type|class|category|label))$")
 _TIME_WORDS = {"time", "timestamp", "ts", "date", "datetime", "epoch", "at", "created", "updated"}
+_TIME_WORDS |= {"day", "week", "month", "year"}
 
 
 class Name(NamedTuple):

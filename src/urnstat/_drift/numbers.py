@@ -5,7 +5,8 @@ import numpy as np
 from urnstat._arrays import Ints
 from urnstat._data import Aligned, Counts
 from urnstat._drift.profiles import LEAST_JAGGED, Profile, is_jagged
-from urnstat._intervals import intervals
+from urnstat._intervals import between_samples, intervals
+from urnstat._results import ALPHA
 from urnstat._sources.columns import Column, CountedColumn, counted
 from urnstat._sources.cuts import Stretches
 from urnstat._sources.queries import EXACT_FLOATS, QueriedColumn
@@ -66,6 +67,14 @@ def differ_as_codes(aligned: Aligned) -> bool:
     if scattered <= 3 * intervals.gap_between(first, second):
         return False
     return is_jagged_in(aligned, first) or is_jagged_in(aligned, second)
+
+
+def plainly_differ_as_codes(aligned: Aligned) -> bool:
+    """And is their total variation proven to be more than their distance on intervals can be?"""
+    if not differ_as_codes(aligned):
+        return False
+    counts = aligned.first, aligned.second
+    return between_samples(*counts, ALPHA)[0] > intervals.between_samples(*counts, ALPHA)[1]
 
 
 def is_jagged_in(aligned: Aligned, counts: Ints) -> bool:

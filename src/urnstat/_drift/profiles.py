@@ -53,6 +53,8 @@ class Profile:
 
     column: Column
     _forms: dict[int, dict[str, Form]] = field(default_factory=dict)
+    _repeats: Repeats | None = None
+    """These and the forms may be given, where the values are no longer at hand."""
 
     def forms(self, detail: int = NO_WORDS) -> dict[str, Form]:
         if detail not in self._forms:
@@ -61,7 +63,7 @@ class Profile:
 
     @cached_property
     def repeats(self) -> Repeats:
-        return self.column.repeats()
+        return self._repeats or self.column.repeats()
 
     def placeholders(self, typical: int | None = None) -> dict[Any, int]:
         """The values that are far more common than the others, such as 0 or "unknown", and their rows."""

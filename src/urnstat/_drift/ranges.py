@@ -43,7 +43,9 @@ class Ranges:
                 above, None if at_top else words.roundest(self.highs[last], self.lows[last + 1])
             )
         low, high = (self.label(float(end)) for end in (self.lows[start], self.highs[-1 if at_top else last]))
-        return f"outcome {words.label(low)}" if low == high else words.values(low, high)
+        if low == high:
+            return f"outcome {words.label(low)}"
+        return words.values(low if start or at_top else -np.inf, np.inf if at_top else high)
 
     def beyond(self, most: float, error: float) -> dict[RangeName, tuple[float, float]]:
         """The ranges, which do not overlap, whose ratios are proven furthest beyond `most` or 1 / `most`.

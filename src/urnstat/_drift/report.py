@@ -10,7 +10,7 @@ from urnstat._errors import InputError, Wording
 from urnstat._report import words
 from urnstat._report.strict_json import for_json
 from urnstat._report.terminal import table
-from urnstat._results import Interval, Report
+from urnstat._results import Finding, Interval, Report
 from urnstat._results.finding import mark_of
 from urnstat._results.report import EVERY_LOOK
 from urnstat._tails.bracket import from_log
@@ -23,8 +23,8 @@ _MOST_PRINTED = 40
 _MOST_EXPLAINED = 10
 _FINDINGS_EACH = 2
 _MOST_NAMED = 3
-_FAR = 0.5
-"""A column whose values have moved on has a distance that may be this or more."""
+_FAR, _WHOLLY = 0.5, 0.9
+"""A column whose values have moved on may be this far away: the second, if sparse or a measurement."""
 
 
 def name_of(key: Any) -> str:
@@ -139,7 +139,16 @@ def rows(result: TableData, alpha: float, tolerance: float | None = None) -> lis
 def explanations(result: TableData, key: Any, alpha: float) -> list[str]:
     """One test's findings, and then its notes."""
     own = result._report(key, alpha)
-    return [*(finding.change() for finding in own.findings()), *own.own_notes()]
+    return [*map(_change, own.findings()), *own.own_notes()]
+
+
+def _change(finding: Finding) -> str:
+    """Two shares alone would read as the ends of a range."""
+    if finding.second is None:
+        return finding.change()
+    start = f"{finding.description}: "
+    way = "up" if finding.observed < finding.expected else "down"
+    return f"{start}{way} from {finding.change().removeprefix(start)}"
 
 
 def untested(result: TableData) -> list[str]:
@@ -179,7 +188,7 @@ def body(
         own = result._report(key, alpha)
         for rank, finding in enumerate(own.findings()):
             if rank < _FINDINGS_EACH or finding.outcomes == (None,):
-                lines.append(f"In {name_of(key)}, {finding.change()}")
+                lines.append(f"In {name_of(key)}, {_change(finding)}")
         lines += [f"In {name_of(key)}: {note}" for note in own.own_notes()]
     return [*lines, *remarks(result, alpha, alarms, tolerance, command=command)]
 
@@ -213,7 +222,8 @@ def notes(
 ) -> list[str]:
     """Columns that are too sparse, options that may mend a needless alarm, and how cells were read."""
     intervals, sparse = result._intervals(alpha), result._sparse(alpha, tolerance)
-    far = [key for key in alarms if key in intervals and intervals[key].high >= _FAR]
+    doubted = {key for key in alarms if key in sparse or result._entries[key].kind == MEASUREMENT}
+    far = [k for k in alarms if k in intervals and intervals[k].high >= (_WHOLLY if k in doubted else _FAR)]
     goal = USUAL_TOLERANCE if tolerance is None else tolerance
     options = dict.fromkeys(filter(None, (result._entries[key].suggestion for key in far)))
     said = [

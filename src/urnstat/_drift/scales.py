@@ -66,6 +66,8 @@ class Scale:
     odd: tuple[str, ...] = ()
     """The cells that are no numbers, and so count as missing."""
     several_units: bool = False
+    spelling: tuple[str, Unit] | None = None
+    """The decimal mark and the unit, of quantities in one unit."""
 
     def read(self, column: Column) -> Column:
         """The column as numbers. Times stay in their engine."""
@@ -187,10 +189,38 @@ def quantities(a: CountedColumn, b: CountedColumn) -> Scale | None:
         units[found[0] if found else str(label)] += rows
     words = sorted(unit for unit in units if isinstance(unit, str))
     if len(units) - len(words) == 1 and sum(units[word] for word in words) <= max(few, 1):
-        return Scale(partial(_plain_number, mark), odd=tuple(words))
+        unit = next(unit for unit in units if not isinstance(unit, str))
+        return Scale(partial(_plain_number, mark), odd=tuple(words), spelling=(mark, unit))
     ordered: list[Unit | str] = [*sorted(unit for unit in units if not isinstance(unit, str)), *words]
     bands = {unit: band for band, unit in enumerate(ordered)}
     return Scale(partial(_banded_number, mark, bands), partial(_banded_label, ordered), several_units=True)
+
+
+def in_unit(unit: Unit, mark: str, usual: CountedColumn, column: CountedColumn) -> Scale:
+    """For a column that holds numbers like the `usual` ones, in this unit. Its mark may be the other."""
+    sample = column.counts._labels[:: len(column.counts._labels) // _SAMPLE + 1].tolist()
+    mark = max(mark + ".,", key=lambda mark: sum(_quantity(mark, label) is not None for label in sample))
+    _refuse_two_marks(usual, column, mark)
+    return Scale(partial(_number_in_unit, mark, unit), spelling=(mark, unit))
+
+
+def _number_in_unit(mark: str, unit: Unit, label: Any) -> float:
+    found = _quantity(mark, label)
+    return found[1] if found and found[0] == unit else math.nan
+
+
+def as_numbers(column: Column, scale: Scale | None) -> Column:
+    """A column of any type on a scale, or with none one whose values are numbers."""
+    if scale is None:
+        return column if column.type == "number" else counted(column)
+    return scale.read(column if scale.number is TIMES.number else counted(column))
+
+
+def unread(column: CountedColumn, numbers: CountedColumn, scale: Scale) -> tuple[str, ...]:
+    """A few of the cells that became missing when the column was read as these numbers."""
+    labels = column.counts._labels.tolist() if numbers.valued < column.valued else []
+    odd = (str(label) for label in labels if not is_missing(label) and math.isnan(scale.number(label)))
+    return tuple(heapq.nsmallest(_LEAST, odd))
 
 
 def _refuse_two_marks(a: CountedColumn, b: CountedColumn, mark: str) -> None:

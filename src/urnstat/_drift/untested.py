@@ -25,14 +25,22 @@ _FORMS, _PLACEHOLDERS, _REPEATS = 0.6, 0.2, 0.2
 """The parts of alpha, and of the chance that the distance's bounds err."""
 
 
-def judge_untested(reading: Reading, profiles: tuple[Profile, Profile], options: Options) -> Result:
-    """Its distance is the greatest of the forms' total variation and the changes in the other shares."""
+def judge_untested(
+    reading: Reading,
+    profiles: tuple[Profile, Profile],
+    options: Options,
+    others: dict[str, Share] | None = None,
+) -> Result:
+    """Its distance is the greatest of the forms' total variation and the changes in the other shares.
+
+    `others` are tested with the placeholders, and their bounds must hold together with those.
+    """
     counts = [count_forms(own, reading, options) for own in profiles]
     forms = with_examples(options.test(*counts), reading, profiles)
     sizes = counts[0].total, counts[1].total
     # A bound that holds at one pair of sizes holds at all, if its error is spread over them.
     looks = math.prod(size * (size + 1) for size in sizes) if options.anytime else 1
-    placeholders = {}
+    placeholders = dict(others or {})
     for value in reading.placeholders:
         first, second = (own.column.rows_holding(value) for own in profiles)
         placeholders[f"the placeholder {_value_words(value, reading)}"] = placeholder_rows(

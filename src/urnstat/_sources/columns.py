@@ -82,6 +82,12 @@ class CountedColumn:
         starts = np.flatnonzero(np.diff(np.ceil(x / step), prepend=-np.inf))
         return x[starts], np.maximum.reduceat(x, starts), np.add.reduceat(counts, starts)
 
+    def rows_up_to(self, edges: Floats) -> Ints:
+        return np.append(0, np.cumsum(self._read._counts))[np.searchsorted(self.numbers, edges, side="right")]
+
+    def at_ranks(self, ranks: Ints) -> Floats:
+        return self.numbers[np.searchsorted(np.cumsum(self._read._counts), ranks, side="right")]
+
     def repeats(self) -> Repeats:
         counts = self._read._counts
         times, firsts, values = np.unique(counts, return_index=True, return_counts=True)
@@ -120,6 +126,11 @@ def counted(column: Column | Counts) -> CountedColumn:
         return column
     counts = column if isinstance(column, Counts) else column.count()
     return CountedColumn(without_markers(counts) if has_markers(counts) else counts)
+
+
+def only_missing(rows: int) -> CountedColumn:
+    """A column of so many rows, none of which has a value."""
+    return CountedColumn(Counts({None: rows}))
 
 
 def has_markers(counts: Counts) -> bool:

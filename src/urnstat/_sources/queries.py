@@ -5,6 +5,7 @@ They are written once, in Narwhals. A file's rows are a DuckDB relation.
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -117,6 +118,36 @@ class QueriedColumn:
             np.add.reduceat(counts[order].astype(np.int64), starts),
         )
 
+    def rows_up_to(self, edges: Floats) -> Ints:
+        """How many of the numbers are at most each of these, which ascend."""
+        import narwhals.stable.v2 as nw
+
+        if not self._speaks_sql:
+            return np.searchsorted(self._sorted, edges, side="right")
+        native, cell = self._present().to_native(), f"{_bisection(edges.tolist(), 0, len(edges))} AS cell"
+        cells = native.project(cell) if self.frame.implementation.is_duckdb() else native.selectExpr(cell)
+        places, rows = _fetch(nw.from_native(cells).group_by("cell").agg(rows=nw.len()))
+        return np.cumsum(np.bincount(places, rows, len(edges)).astype(np.int64))[: len(edges)]
+
+    def at_ranks(self, ranks: Ints) -> Floats:
+        """The numbers at these distinct, ascending places in their order, from 0."""
+        import narwhals.stable.v2 as nw
+
+        if not len(ranks):
+            return np.zeros(0)
+        if not self._speaks_sql:
+            return self._sorted[ranks]
+        ranked = self._present().select("x").with_row_index("rank", order_by="x")
+        return np.sort(_fetch(ranked.filter(nw.col("rank").is_in(ranks.tolist())).select("x"))[0])
+
+    @property
+    def _speaks_sql(self) -> bool:
+        return self.frame.implementation.is_duckdb() or self.frame.implementation.is_spark_like()
+
+    @cached_property
+    def _sorted(self) -> Floats:
+        return np.sort(_fetch(self._present().select("x"))[0].astype(float, copy=False))
+
     def seems_distinct(self) -> bool:
         """From the first rows. It picks the quicker of two ways to the same answer."""
         (values,) = _fetch(self.frame.head(_FIRST_ROWS).drop_nulls("x").select("x"))
@@ -206,6 +237,15 @@ class QueriedColumn:
 
         rows = self.frame.drop_nulls("x")
         return rows.filter(~nw.col("x").is_nan()) if self.type == "number" else rows
+
+
+def _bisection(edges: list[float], low: int, high: int) -> str:
+    """SQL for the number of edges below x, given that it is from `low` to `high`."""
+    if low == high:
+        return str(low)
+    middle = (low + high) // 2
+    below, above = _bisection(edges, low, middle), _bisection(edges, middle + 1, high)
+    return f"CASE WHEN x <= CAST('{edges[middle]!r}' AS DOUBLE) THEN {below} ELSE {above} END"
 
 
 def fetch_row(frame: Any) -> list[Any]:

@@ -54,7 +54,7 @@ def on_cells(cells: Stretches, missing: tuple[int, int], test: Test, label: Labe
     ranges = partial(_findings_on_ranges, result.log_pvalue, coarse.lows, highs, *counts, exact=False)
     return with_details(
         _with_medians(with_findings(result, ranges), cells, label),
-        distance=partial(_distance_on_cells, cells, missing),
+        distance=partial(distance_on_cells, cells, missing),
         metric="interval",
         ratios=partial(_ratios_on_cells, coarse, missing),
     )
@@ -81,7 +81,7 @@ def _move_of_median(lows: Any, highs: Any, label: Label) -> list[str]:
     return [f"The median {'rose' if second > first else 'fell'} from {about}{before} to {after}."]
 
 
-def _distance_on_cells(cells: Stretches, missing: tuple[int, int], error: float) -> tuple[float, float]:
+def distance_on_cells(cells: Stretches, missing: tuple[int, int], error: float) -> tuple[float, float]:
     """Within a cell of several values, either table's may all come before the other's."""
     first, second = np.append(cells.first, missing[0]), np.append(cells.second, missing[1])
     a, b, several = int(first.sum()), int(second.sum()), np.append(~cells.single, False)

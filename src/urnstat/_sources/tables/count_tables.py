@@ -60,7 +60,7 @@ def refuse_table_of_counts(
 
 def refuse_tables_of_counts(tables: Sequence[Table], by: Any) -> None:
     """Raises if, of two tables whose every column is to be compared, one column may hold counts."""
-    first, second = tables
+    first, second = tables[0], tables[-1]  # one table alone is set against itself
     loosely = first.is_file or second.is_file
     for table in tables:
         names = table.names()
@@ -71,7 +71,7 @@ def refuse_tables_of_counts(tables: Sequence[Table], by: Any) -> None:
     pairs = pair_names(first.names(), second.names(), loosely)
     groups = list(pair_names([] if by is None else [by], list(pairs), loosely).values())
     free = [name for name in pairs if name not in groups]
-    suspects = free[::-1] if len(free) == 2 else list(filter(_is_count_name, free))
+    suspects = free[::-1] if len(free) == len(tables) == 2 else list(filter(_is_count_name, free))
     for outcome in free if suspects and len(free) <= _MOST_KEYS + 1 else ():
         keys = [outcome, *groups]
         a, b = _Listing(first, keys), _Listing(second, [pairs[key] for key in keys])

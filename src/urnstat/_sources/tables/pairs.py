@@ -14,6 +14,7 @@ from urnstat._sources.files.header import UnclearHeaderError
 from urnstat._sources.files.names import pair_names
 from urnstat._sources.tables.count_tables import refuse_table_of_counts, refuse_tables_of_counts
 from urnstat._sources.tables.file import as_file, read_together
+from urnstat._sources.tables.interface import Table
 from urnstat._sources.tables.reading import Readers, Rows, open_table, read_columns
 
 
@@ -36,11 +37,7 @@ def shared_columns(a: Any, b: Any, columns: Any, exclude: Any, rows: Rows) -> It
 
     A long table's engine is queried while this lasts.
     """
-    chosen, excluded = _listed(() if columns is None else columns), _listed(exclude)
-    if columns is not None and not chosen:
-        raise ValueError("columns is empty. Name at least one, or leave it out to compare all.")
-    if both := [name for name in chosen if name in rows.names]:
-        raise ValueError(f"{both[0]!r} cannot give both the outcomes and their counts, units or groups.")
+    chosen, excluded = _chosen(columns, rows), listed_names(exclude)
     sources = [as_file(data) if isinstance(data, os.PathLike) else data for data in (a, b)]
     # The second table may have lost some of several chosen columns, so those cannot find its header.
     sides = _sides(sources, [chosen, chosen if len(chosen) == 1 else []], rows)
@@ -50,13 +47,43 @@ def shared_columns(a: Any, b: Any, columns: Any, exclude: Any, rows: Rows) -> It
     with tables[0].querying(), tables[1].querying():
         works = [partial(read_columns, table, own, rows) for table, own in zip(tables, names, strict=True)]
         first, second = read_together(sources, works)
-        if rows.may_be_counts and not chosen and len(pairs) > 1:
-            refuse_tables_of_counts(tables, rows.by)
-        elif rows.may_be_counts:
-            for table, readers in zip(tables, (first, second), strict=True):
-                refuse_table_of_counts(table, list(readers), rows.by, _lone_counts(readers))
+        _refuse_counts(tables, [first, second], rows, chosen=bool(chosen))
         by_name = bool(chosen) or any(side.has_no_header for side in sides)
         yield SharedColumns(first, {name: second[pairs[name]] for name in pairs}, lost, new, by_name, rows)
+
+
+@contextmanager
+def own_columns(
+    data: Any, first: "Header | None", columns: Any, exclude: Any, rows: Rows
+) -> Iterator[SharedColumns]:
+    """One table's columns, as `second`: alone, or paired with those of a `first` that was read earlier."""
+    chosen, source = _chosen(columns, rows), as_file(data) if isinstance(data, os.PathLike) else data
+    wanted = chosen if first is None or len(chosen) == 1 else []
+    _, own = _sides([source], [wanted], rows, [first or Header([], is_file=False)])
+    pairs, lost, new = _pair_columns(first or own, own, chosen, listed_names(exclude), rows)
+    table = open_table(source, list(pairs.values()), rows)
+    with table.querying():
+        readers = read_columns(table, list(pairs.values()), rows)
+        _refuse_counts([table], [readers], rows, chosen=bool(chosen))
+        by_name = bool(chosen) or own.has_no_header
+        yield SharedColumns({}, {name: readers[pairs[name]] for name in pairs}, lost, new, by_name, rows)
+
+
+def _chosen(columns: Any, rows: Rows) -> list[Any]:
+    chosen = listed_names(() if columns is None else columns)
+    if columns is not None and not chosen:
+        raise ValueError("columns is empty. Name at least one, or leave it out to compare all.")
+    if both := [name for name in chosen if name in rows.names]:
+        raise ValueError(f"{both[0]!r} cannot give both the outcomes and their counts, units or groups.")
+    return chosen
+
+
+def _refuse_counts(tables: list[Table], columns: list[Readers], rows: Rows, *, chosen: bool) -> None:
+    if rows.may_be_counts and not chosen and len(columns[0]) > 1:
+        refuse_tables_of_counts(tables, rows.by)
+    elif rows.may_be_counts:
+        for table, readers in zip(tables, columns, strict=True):
+            refuse_table_of_counts(table, list(readers), rows.by, _lone_counts(readers))
 
 
 def _lone_counts(readers: Readers) -> Counts | None:
@@ -68,7 +95,7 @@ def _lone_counts(readers: Readers) -> Counts | None:
     return None
 
 
-class _Side(NamedTuple):
+class Header(NamedTuple):
     """The names of one table's columns."""
 
     names: list[Any]
@@ -79,15 +106,17 @@ class _Side(NamedTuple):
         return self.is_file and not self.names
 
 
-def _sides(sources: list[Any], wanted: list[list[Any]], rows: Rows) -> list[_Side]:
+def _sides(
+    sources: list[Any], wanted: list[list[Any]], rows: Rows, known: Iterable[Header] = ()
+) -> list[Header]:
     """A first line that looks like a header is one, if the other table has a column of that name."""
-    sides, doubts = [], []
+    sides, doubts = list(known), []
     for source, own in zip(sources, wanted, strict=True):
         try:
             table = open_table(source, [*own, None], rows)
-            sides.append(_Side(table.names(), table.is_file))
+            sides.append(Header(table.names(), table.is_file))
         except UnclearHeaderError as doubt:
-            sides.append(_Side([doubt.name], is_file=True))
+            sides.append(Header([doubt.name], is_file=True))
             doubts.append(doubt)
     if doubts and not pair_names(sides[0].names, sides[1].names):
         raise doubts[0]
@@ -95,7 +124,7 @@ def _sides(sources: list[Any], wanted: list[list[Any]], rows: Rows) -> list[_Sid
 
 
 def _pair_columns(
-    first: _Side, second: _Side, chosen: list[Any], excluded: list[Any], rows: Rows
+    first: Header, second: Header, chosen: list[Any], excluded: list[Any], rows: Rows
 ) -> tuple[dict[Any, Any], list[Any], list[Any]]:
     """Each compared column's name in the second table, the columns that it has lost, and its new ones."""
     partners = partial(pair_names, loosely=first.is_file or second.is_file)
@@ -133,7 +162,7 @@ def _pair_columns(
     return pairs, [name for name in names if name not in pairs], new
 
 
-def _listed(names: Any) -> list[Any]:
+def listed_names(names: Any) -> list[Any]:
     return (
         list(dict.fromkeys(names)) if isinstance(names, Iterable) and not isinstance(names, str) else [names]
     )
