@@ -154,10 +154,10 @@ def test_every_engine_gives_the_answer_of_plain_counts(held):
         (
             "order",
             lambda t: t.order.where(t.row % 5 > 0, "R" + t.order),
-            "values like 'RORD-1000': 0% to 20%",
+            "values like 'RORD-1000': up from 0% to 20%",
         ),
         ("order", lambda t: t.order.str.lower(), "values like 'ord-"),
-        ("order", lambda t: t.order.where(t.row % 5 > 0, "unknown"), "values like 'unknown': 0% to 20%"),
+        ("order", lambda t: t.order.where(t.row % 5 > 0, "unknown"), "values like 'unknown': up from 0% to 20%"),
         (
             "order",
             lambda t: t.order.where(t.row % 5 > 0, "ORD-0"),
@@ -165,13 +165,13 @@ def test_every_engine_gives_the_answer_of_plain_counts(held):
         ),
         ("token", lambda t: t.token.str[:8], "values like"),
         ("row", lambda t: t.row.where(t.row % 5 > 0, -1), "numbers up to 0|positive numbers"),
-        ("placed", lambda t: t.placed.where(t.row % 5 > 0), "missing values: 0% to 20%"),
+        ("placed", lambda t: t.placed.where(t.row % 5 > 0), "missing values: up from 0% to 20%"),
         (
             "day",
             lambda t: t.placed.dt.strftime("%Y-%m-%d"),
             "like '04.03.2024', and the second times like '2024-03-11'",
         ),
-        ("price", lambda t: t.price.where(t.row % 4 > 0, 500 + t.row), r"values above [\d.]+: 0% to 25"),
+        ("price", lambda t: t.price.where(t.row % 4 > 0, 500 + t.row), r"values above [\d.]+: up from 0% to 25"),
         ("age", lambda t: t.age + 15, r"values (above|up to) \d+: "),
         ("store_id", lambda t: t.store_id.where(t.row % 5 > 0, 7), "outcome 7"),
     ],

@@ -170,7 +170,7 @@ def test_an_odd_cell_among_prices_is_named(odd):
 
 def test_findings_speak_of_dates_and_durations():
     rng = np.random.default_rng(0)
-    for name, words in (("born", r"values from \d{4}-\d\d-\d\d to"), ("saved", r"\d:\d\d:\d\d")):
+    for name, words in (("born", r"values from \d{4}-\d\d-\d\d (to|upward)"), ("saved", r"\d:\d\d:\d\d")):
         assert re.search(words, str(us.compare_tables(*({"x": CHANGES[name](rng, w)} for w in (0, 1)))))
 
 

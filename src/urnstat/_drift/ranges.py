@@ -45,7 +45,9 @@ class Ranges:
         low, high = (self.label(float(end)) for end in (self.lows[start], self.highs[-1 if at_top else last]))
         if low == high:
             return f"outcome {words.label(low)}"
-        return words.values(low if start or at_top else -np.inf, np.inf if at_top else high)
+        if at_top:
+            return f"values from {words.label(low)} upward"
+        return words.values(low if start else -np.inf, high)
 
     def beyond(self, most: float, error: float) -> dict[RangeName, tuple[float, float]]:
         """The ranges, which do not overlap, whose ratios are proven furthest beyond `most` or 1 / `most`.

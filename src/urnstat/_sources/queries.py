@@ -124,10 +124,14 @@ class QueriedColumn:
 
         if not self._speaks_sql:
             return np.searchsorted(self._sorted, edges, side="right")
-        native, cell = self._present().to_native(), f"{_bisection(edges.tolist(), 0, len(edges))} AS cell"
-        cells = native.project(cell) if self.frame.implementation.is_duckdb() else native.selectExpr(cell)
+        native = self._present().to_native()
+        if self.frame.implementation.is_duckdb():
+            bins = f"CAST('{edges.tolist()}' AS DOUBLE[])"
+            ((found,),) = native.aggregate(f"map_values(histogram(x, {bins}))").fetchall()
+            return np.cumsum(found or [0] * len(edges), dtype=np.int64)[: len(edges)]
+        cells = native.selectExpr(f"{_bisection(edges.tolist(), 0, len(edges))} AS cell")
         places, rows = _fetch(nw.from_native(cells).group_by("cell").agg(rows=nw.len()))
-        return np.cumsum(np.bincount(places, rows, len(edges)).astype(np.int64))[: len(edges)]
+        return np.cumsum(np.bincount(places.astype(int), rows, len(edges)), dtype=np.int64)[: len(edges)]
 
     def at_ranks(self, ranks: Ints) -> Floats:
         """The numbers at these distinct, ascending places in their order, from 0."""
