@@ -42,6 +42,7 @@ def table(week=0, rows=1_800):
         name: [[*labels, None][i // 2 % (len(labels) + 1)] for i in serial] for name, labels in LABELS.items()
     } | {
         "half": [i % 2 for i in serial],
+        "grade": pd.Series(pd.cut(levels, [0, 0.2, 0.7, 1], labels=["low", "fair", "high"])),
         "count": [round(50 + 10 * x) for x in normal],
         "real": [None if u < 0.02 else 0.0 if u < 0.1 else x for u, x in zip(levels, normal, strict=True)],
         "price": [f"EUR {100 + 20 * x:.3f}".replace(".", ",") + "1" for x in normal],

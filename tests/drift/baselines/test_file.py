@@ -25,7 +25,11 @@ def test_format_1_opens_whole():
     measurements = dict.fromkeys(["count", "real", "price", "wait", "born", "size"], "measurement")
     identifiers = dict.fromkeys(["row", "line", "order", "token"], "identifier")
     times = {"placed": "time", "logged": "time"}
-    assert baseline.kinds == KINDS | measurements | identifiers | times | {"half": "category"}
+    assert baseline.kinds == KINDS | measurements | identifiers | times | {
+        "half": "category",
+        "grade": "category",
+    }
+    assert baseline._columns["grade"]["order"] == ["low", "fair", "high"]
     assert_stands_for_the_table(baseline, table(1))
     for name, column in baseline._columns.items():
         if name in LABELS:
@@ -33,7 +37,7 @@ def test_format_1_opens_whole():
 
 
 def test_format_1_still_finds_a_change_in_every_column():
-    later = {name: [column[7]] * 900 + column[900:] for name, column in table(1).items()}
+    later = {name: [column[7]] * 900 + [*column[900:]] for name, column in table(1).items()}
     later["logged"][:900] = ["9999-12-31"] * 900
     drift = us.compare_tables(HERE / "format-1.json", later)
     assert {name for name, pvalue in drift.adjusted_pvalues.items() if pvalue > 1e-6} == set()

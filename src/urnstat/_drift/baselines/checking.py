@@ -74,7 +74,8 @@ def _counts(group: Group) -> Counts:
 
 
 def _on_values(saved: SavedColumn, side: Side, whole: Column, options: Options) -> tuple[Compared, Reading]:
-    first = {from_json(group["group"]): _counts(group) for group in saved["groups"]}
+    order = tuple(map(from_json, saved.get("order", [])))
+    first = {from_json(group["group"]): _counts(group)._in_order(order) for group in saved["groups"]}
     reading = read_column(from_json(saved["name"]), groups.whole_column(first), whole, saved["kind"])
     if not saved["kind_chosen"]:
         may_be_codes = reading.kind == MEASUREMENT and reading.cells is None and reading.scale is None

@@ -38,6 +38,7 @@ class SavedColumn(TypedDict):
     kind: str
     kind_chosen: bool
     scale: NotRequired[SavedScale]
+    order: NotRequired[list[Json]]
     form_rule: NotRequired[str]
     groups: list[Group]
 

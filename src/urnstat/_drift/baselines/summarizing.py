@@ -39,6 +39,8 @@ def summarize(
         column["form_rule"] = unlisted.own_rule(reading)
     elif _needs_cuts(reading):
         column["scale"] = _saved_scale(reading.scale)
+    elif order := counted(whole).counts._order:
+        column["order"] = list(map(to_json, order))
     for label, part in groups.parts_of(side, whole, as_text=reading.kind in UNTESTED).items():
         if "form_rule" in column:
             kept = (unlisted if part is whole else Unlisted(part)).summary(reading.kind, column["form_rule"])
