@@ -28,8 +28,8 @@ class Effect:
 
     >>> from urnstat import two_sample_test
     >>> effect = two_sample_test({"ill": 10, "well": 990}, {"ill": 30, "well": 970}).effect("ill")
-    >>> [round(number, 2) for number in effect.ratio]
-    [3.0, 1.44, 6.85]
+    >>> [round(number, 1) for number in effect.odds_ratio]
+    [3.1, 1.4, 7.1]
     """
 
     outcome: Any
