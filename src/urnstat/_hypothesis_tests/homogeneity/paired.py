@@ -194,7 +194,8 @@ def _single_leads(changes: Changes, evidence: Evidence, weight: float) -> list[L
 
 
 def _group_leads(changes: Changes, evidence: Evidence, check: GroupCheck, weight: float) -> list[Lead]:
-    members = leading(evidence.null, check, 1 if len(changes.lows) > _MANY_KINDS else _SCREENED, math.inf)
+    # The screen ignores the pairing, so it only ranks the groups, and passes over none as too weak.
+    members = leading(evidence.null, check, 1 if len(changes.lows) > _MANY_KINDS else _SCREENED, 1e3)
     groups, every = [check.group(member) for member in members.tolist()], np.arange(changes.outcomes.size)
     gained, lost = np.zeros((2, len(groups)))
     for index, group in enumerate(groups):

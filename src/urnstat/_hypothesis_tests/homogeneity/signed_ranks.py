@@ -14,7 +14,7 @@ _MOST_SIZES = 32
 """More sizes of change than these are merged, which loses 0.1% of what their ranks show."""
 _MOST_CONVOLVED, _MOST_LISTED = 1000, 2**14
 _RADEMACHER = 3.18
-"""A sum with random signs has at most this many times the normal tail (Bentkus and Dzindzalieva, 2015)."""
+"""A sum with random signs has at most this many times the normal tail (Bentkus and Dzindzalieta, 2015)."""
 
 
 class SignedRanks:
