@@ -36,7 +36,7 @@ from urnstat._tails.mid_tails import binomial_mid_tails
 from urnstat._tails.single import log_binomial_tail
 
 _NO_DISTANCE = "For pairs, no distance is given. The effect of an outcome has intervals that hold for them."
-_SHIFT_SHARE = 0.9
+_SHIFT_SHARE = 0.95
 """At everyday levels, ordered values have this much of alpha for a shift."""
 _FEWEST_CHANGES = 4
 """A sign test on fewer pairs than this shows next to nothing, and gets no weight."""

@@ -13,6 +13,8 @@ from urnstat._tails.single import log_binomial_test
 _MOST_SIZES = 32
 """More sizes of change than these are merged, which loses 0.1% of what their ranks show."""
 _MOST_CONVOLVED, _MOST_LISTED = 1000, 2**14
+_WEIGHTS = (1, 3)
+"""For the sign test and Wilcoxon's. Where the first is the better, the second is seldom far behind."""
 _RADEMACHER = 3.18
 """A sum with random signs has at most this many times the normal tail (Bentkus and Dzindzalieta, 2015)."""
 
@@ -53,10 +55,10 @@ class SignedRanks:
         """The two, calibrated together. It is the same whichever item of the pairs comes first."""
         rose = np.array(min(self.rose.tolist(), (self.pairs - self.rose).tolist()))
         if math.prod((self.pairs + 1).tolist()) > _MOST_LISTED:
-            return simulated_tail(rose, self._draw, self._statistics, [1, 1], [self.pairs, rose])
+            return simulated_tail(rose, self._draw, self._statistics, _WEIGHTS, [self.pairs, rose])
         every = np.indices((self.pairs + 1).tolist()).reshape(len(rose), -1).T
         chances = special.softmax(-special.betaln(every + 1, self.pairs - every + 1).sum(axis=1))
-        return listed_tail(rose, every, chances, self._statistics, [1, 1])
+        return listed_tail(rose, every, chances, self._statistics, _WEIGHTS)
 
     def _draw(self, rng: np.random.Generator, size: int) -> Ints:
         return rng.binomial(self.pairs, 0.5, (size, len(self.pairs)))
