@@ -7,11 +7,12 @@ import numpy as np
 
 from urnstat._arrays import Ints
 from urnstat._data.crosstab import Crosstab
+from urnstat._data.declared_order import Order, common_order, declared_order
 from urnstat._data.outcomes import Listed
 from urnstat._labels.matching import match
 from urnstat._labels.values import Frequencies
 from urnstat._sources.counting import is_value_counts
-from urnstat._sources.crosstabs import _declared_orders, _from_columns, _in_own_order
+from urnstat._sources.crosstabs import _from_columns, _in_own_order
 from urnstat._sources.series import refuse_unpaired
 
 
@@ -40,14 +41,13 @@ def as_pairs(a: Any, b: Any) -> Pairs:
     a, b = (side if hasattr(side, "__len__") else list(side) for side in (a, b))
     if len(a) != len(b) or not len(a):
         raise ValueError(
-            f"The samples have {len(a):,} and {len(b):,} items. Pairs need as many in each, and some. "
+            f"The samples have {len(a):,} and {len(b):,} items. Pairs need the same number, above 0. "
             "Keep the units that were measured twice, or leave out paired=True if the units are different."
         )
-    one, other = _declared_orders(a, b)
-    return pairs_in(_from_columns(a, b), other if one is None else one)
+    return pairs_in(_from_columns(a, b), common_order(declared_order(a), declared_order(b)))
 
 
-def pairs_in(table: Crosstab, order: Any = None) -> Pairs:
+def pairs_in(table: Crosstab, order: Order = ()) -> Pairs:
     """The rows of the table are the first items, and its columns the second."""
     sides = [
         Frequencies(side.groups.labels, side.row_totals[: len(side.groups.labels)])
