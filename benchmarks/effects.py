@@ -1,4 +1,4 @@
-"""Effects: their width, time and coverage, the proven bounds beside them, and the power of the paired test."""
+"""Effects: their width, time and coverage, the proven bounds beside them, and the power of pairs."""
 
 import time
 from itertools import product
