@@ -52,9 +52,10 @@ class Effect:
     def __str__(self) -> str:
         base, own = words.percentages(*self.shares)
         difference, ratio, odds_ratio = (_words(getattr(self, name), at) for name, at in _NO_EFFECT.items())
+        percent = min(100 * self.confidence_level, 99.9999999999)
         return (
             f"Outcome {words.label(self.outcome)} is {own} of {self.sides[1]}, against {base} of "
-            f"{self.sides[0]}. With {100 * self.confidence_level:.12g}% confidence,\n"
+            f"{self.sides[0]}. With {percent:.12g}% confidence,\n"
             f"  the difference is {difference}, the ratio {ratio} and the odds ratio {odds_ratio}."
         )
 
