@@ -130,7 +130,9 @@ def speed():
     table = []
     for family in DEPARTURES:
         slowest(family, 10, 1)
-        table.append([family, slowest(family, 1000, 50), slowest(family, 10**6, 2), slowest(family, 10**7, 1)])
+        table.append(
+            [family, slowest(family, 1000, 50), slowest(family, 10**6, 2), slowest(family, 10**7, 1)]
+        )
     print_table(["Slowest run, CPU ms", "1,000", "A million", "10 million"], table)
 
 

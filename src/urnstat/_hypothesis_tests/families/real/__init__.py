@@ -131,5 +131,5 @@ def _plot(sample: RealSample, said: Annotations, ax: "Axes | None") -> "Axes":
         sample.value_at((seen[0] + slope * (each - z[0]) - location) / scale)
         for each in (_quantiles(sample, ranks), *_band(sample, ranks), z)
     )
-    title = "\n".join([said.title, *(finding.change() for finding in said.findings if said.title)])
+    title = "\n".join([said.title, *(finding.description for finding in said.findings if said.title)])
     return plot_quantiles(fitted, seen, (low, high), family=sample.family, title=title, ax=ax)
