@@ -177,7 +177,7 @@ def range_group(evidence: Evidence, low: int, high: int) -> Group:
     outcomes = evidence.outcomes
     assert outcomes is not None
     last = min(high, evidence.labelled) - 1
-    text = _range_words(outcomes, low, last, evidence.labelled) if last >= low else ""
+    text = range_words(outcomes, low, last, evidence.labelled) if last >= low else ""
     if high > evidence.labelled:
         text = f"{text} or missing" if text else "missing values"
     appeal, span = 1.0 if outcomes.ordered else 0.5, (low, high - 1)
@@ -199,7 +199,7 @@ def level_words(levels: Levels, first: int, last: int) -> str:
     return f"outcomes from {low} to {high}" if first else f"{high} or lower"
 
 
-def _range_words(outcomes: Outcomes, first: int, last: int, cells: int) -> str:
+def range_words(outcomes: Outcomes, first: int, last: int, cells: int) -> str:
     if isinstance(outcomes, Levels):
         return level_words(outcomes, first, last)
     low, high = outcomes.span(first, last)

@@ -94,7 +94,7 @@ def test_no_screen_drops_a_contrast_that_is_plainly_significant():
         ),
         (
             named([[20] * 10, range(11, 31, 2), *[[20] * 10] * 4], outcomes=False),
-            "a shift up in group 'g1', as in outcomes from",
+            "a shift up in group 'g1', as in values of",
         ),
         (named([[993, 3, 2, 2], [1000, 0, 0, 0], [999, 0, 1, 0], [999, 1, 0, 0]]), "in group 'g0'"),
         (named([[20, 20, 20], [20, 20, 20], [16, 40, 16]]), "outcome 'o1' in group 'g2'"),

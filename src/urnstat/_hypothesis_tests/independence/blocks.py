@@ -10,7 +10,7 @@ from urnstat._arrays import Ints
 from urnstat._data.crosstab import Crosstab
 from urnstat._data.outcomes import Levels, Listed, Ranked
 from urnstat._groups.groups import Group
-from urnstat._groups.ranges import level_words
+from urnstat._groups.ranges import level_words, range_words
 from urnstat._hypothesis_tests.findings import leads
 from urnstat._hypothesis_tests.independence.contrasts import Contrast
 from urnstat._hypothesis_tests.independence.default import PROMISING, worth_testing
@@ -69,6 +69,13 @@ def _of_leaning(table: Crosstab, leaning: Leaning, floor: float) -> Block:
         _set_words(table.groups, leaning.rows, "group"),
         _set_words(table.outcomes, leaning.columns, "outcome"),
     )
+    if (
+        columns
+        and table.outcomes.ordered
+        and not isinstance(table.outcomes, Ranked)
+        and len(leaning.columns) > 1
+    ):
+        what = range_words(table.outcomes, *columns, len(table.outcomes.labels))
     text = f"{what} in {where}"
     if leaning.across_groups:
         text = f"{'a rising' if leaning.rises else 'a falling'} trend across the groups, as in {text}"
