@@ -10,6 +10,8 @@ from scipy import stats
 import urnstat as us
 from urnstat._assertions import tallies
 from urnstat._assertions.schedule import budget_schedule
+from urnstat._planning.distance_planner import DistancePlanner
+from urnstat._planning.empirical_distances import TotalVariationAt
 
 NORMAL = stats.norm()
 
@@ -136,3 +138,13 @@ def test_tensors():
     us.assert_distribution(lambda size: torch.rand(size, 5).argsort(), 120, samples=5000)
     us.assert_distribution(lambda size: torch.multinomial(torch.ones(1, 4), size, True), 4, samples=5000)
     assert "half precision" in str(failure(lambda size: torch.randn(size).bfloat16(), NORMAL, samples=50_000))
+
+
+@pytest.mark.parametrize("rare", [0.002, 0.05, 0.3, 0.5])
+def test_without_a_plan_each_early_rule_keeps_its_miss(rare):
+    layout, samples, epsilon = us.Distribution([1 - rare, rare])._layout, 4000, 0.04
+    rule = DistancePlanner(TotalVariationAt(layout, epsilon), 1e-3, 1e-3).early_rule(samples, epsilon, 1e-3)
+    counts = np.arange(samples + 1)
+    passes = np.abs(counts / samples - rare) < rule.threshold
+    misses = [stats.binom.pmf(counts, samples, p) @ passes for p in (rare + epsilon, rare - epsilon) if p > 0]
+    assert 1e-6 < max(misses) <= 1e-3

@@ -1,7 +1,9 @@
 """One-line checks of a sampler, for test suites."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from numbers import Integral
 from typing import Any
 
@@ -17,6 +19,7 @@ from urnstat._data.laws.continuous import Continuous
 from urnstat._data.laws.from_scipy import is_scipy
 from urnstat._data.laws.from_torch import is_torch
 from urnstat._data.quantile_cells import PitValues
+from urnstat._hypothesis_tests.default import deep_test
 from urnstat._hypothesis_tests.goodness_of_fit.continuous import continuous_test
 from urnstat._hypothesis_tests.goodness_of_fit.one_sample import judge_placement
 from urnstat._hypothesis_tests.rows import row_law
@@ -86,17 +89,21 @@ def assert_distribution(
     fault = f"is more than {goal.tolerance} from" if goal.tolerance else "does not follow"
     setting = f"Reference: {_reference_words(reference, law)}; {goal}."
     claim = Claim(goal, f"The sampler {fault} the reference", setting)
+    log_delta = math.log(delta)
     if isinstance(law._law, Continuous):
         reals = Stream(sampler, PitTally(law._law), goal)
         return run(
             claim,
             schedule_for_reals(goal, Kuiper()),
             [reals],
-            lambda size: _of_pit_values(reals.draw_to(size)),
+            lambda size: _of_pit_values(reals.draw_to(size), log_delta),
         )
     stream = Stream(sampler, CountTally(), goal)
     return run(
-        claim, schedule_for_counts(goal, law), [stream], lambda size: _of_counts(stream.draw_to(size), law)
+        claim,
+        schedule_for_counts(goal, law),
+        [stream],
+        lambda size: _of_counts(stream.draw_to(size), law, log_delta),
     )
 
 
@@ -116,19 +123,21 @@ def _reference_words(given: Any, reference: Distribution) -> str:
     return f"{getattr(given, 'dist', given).name}({', '.join(map(str, arguments))})"
 
 
-def _of_pit_values(pit_values: PitValues) -> Snapshot[PitValues]:
+def _of_pit_values(pit_values: PitValues, log_delta: float) -> Snapshot[PitValues]:
     return Snapshot(
-        lambda epsilon: continuous_test(pit_values, epsilon=epsilon),
+        lambda epsilon: continuous_test(pit_values, epsilon=epsilon, log_level=log_delta),
         pit_values,
         pit_values.placed,
         _broken(pit_values.impossible),
     )
 
 
-def _of_counts(counts: Counts, reference: Distribution) -> Snapshot[Placement]:
+def _of_counts(counts: Counts, reference: Distribution, log_delta: float) -> Snapshot[Placement]:
     placed = place_drawn(counts, reference)
     return Snapshot(
-        lambda epsilon: judge_placement(placed, epsilon=epsilon),
+        lambda epsilon: judge_placement(
+            placed, epsilon=epsilon, tail=None if epsilon else partial(deep_test, log_delta)
+        ),
         placed,
         placed,
         _broken(placed.impossible),

@@ -20,6 +20,7 @@ from urnstat._planning.distance_planner import DistancePlanner
 from urnstat._planning.empirical_distances import (
     EmpiricalDistance,
     TotalVariation,
+    TotalVariationAt,
     TwoSampleTotalVariation,
 )
 from urnstat._planning.one_sample.planner import planner_for
@@ -31,6 +32,10 @@ from urnstat._report import words
 from urnstat._results.combining import divide
 
 _BUDGET = "To test on a budget, with no promise about misses, give samples=20_000 in place of epsilon."
+_SMALL_DELTA = 1e-6
+"""At a larger one, the empirical distance's bounds cost too many draws."""
+_MOST_NOISE = 4.0
+"""That of 100 equally likely outcomes."""
 _MANY_CLASSES = 1000
 """With more different probabilities, the least epsilon takes many seconds to find, so a larger is offered."""
 
@@ -40,6 +45,8 @@ def schedule_for_counts(goal: Goal, reference: Distribution) -> Schedule[Placeme
     if goal.samples is not None:
         return budget_schedule(goal.samples, serial=goal.serial)
     layout = reference._layout
+    if schedule := _without_a_plan(goal, reference):
+        return schedule
     by_distance = DistancePlanner(TotalVariation(layout), goal.alpha, goal.delta, goal.tolerance)
     planners = _Planners(
         exact=planner_for(reference, "auto", "direct", goal.alpha, goal.delta),
@@ -49,6 +56,17 @@ def schedule_for_counts(goal: Goal, reference: Distribution) -> Schedule[Placeme
         slow=len(layout.copies) > _MANY_CLASSES,
     )
     return planners.schedule(goal)
+
+
+def _without_a_plan(goal: Goal, reference: Distribution) -> Schedule[Placement] | None:
+    """On few outcomes the empirical distance needs no search, and about as few draws as a planned score."""
+    if goal.tolerance or goal.delta > _SMALL_DELTA:
+        return None
+    epsilon = check_epsilon(goal.epsilon, largest_distance(reference))
+    distance = TotalVariationAt(reference._layout, epsilon)
+    if distance.typical > _MOST_NOISE or distance.lost >= epsilon / 2:
+        return None
+    return separate_rule_schedule(DistancePlanner(distance, goal.alpha, goal.delta), epsilon, goal)
 
 
 def schedule_for_two_counts(goal: Goal, support: Distribution | None) -> Schedule[PairCounts]:

@@ -13,7 +13,7 @@ from urnstat._hypothesis_tests.goodness_of_fit.serial import SERIAL_SHARE
 from urnstat._planning.planner import Planner, Rule, Sample
 from urnstat._results.combining import check_total, divide, in_proportion
 
-_FIRST_LOOK, _GROWTH = 100, 4
+_FIRST_LOOK, _GROWTH = 100, 10
 """Looks that can only fail start here, and grow by this factor."""
 _LAST_OF_A_BUDGET = 0.6
 """The last look's share of alpha, where no epsilon is given."""

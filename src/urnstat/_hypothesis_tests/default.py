@@ -28,6 +28,7 @@ from urnstat._groups.nulls import Draws, Null
 from urnstat._groups.trends import shift_check
 from urnstat._hypothesis_tests import everyday, routes
 from urnstat._results.combining import (
+    NOTHING_STANDS_OUT,
     Part,
     ScreenedPart,
     adjusted,
@@ -64,6 +65,14 @@ def default_test(evidence: Evidence, omnibus: ObservedStatistic, tuned_share: fl
     with one_thread():
         parts = deep_parts(evidence, omnibus, tuned_share)
         return combine(parts).tail if tuned_share else with_everyday_part(evidence, omnibus, parts)
+
+
+def deep_test(log_level: float, evidence: Evidence, omnibus: ObservedStatistic) -> Bracket:
+    """The default test for one small level. A p-value that is not below it may be given as 1."""
+    if evidence.line.size <= 2:
+        return two_cell_test(evidence) if evidence.line.size == 2 else NOTHING_STANDS_OUT
+    with one_thread():
+        return combine(deep_parts(evidence, omnibus), enough=log_level).tail
 
 
 def with_everyday_part(

@@ -91,4 +91,4 @@ class DistancePlanner(Generic[Sample]):
         return self.distance.noise(samples, self.alpha, self.tolerance)
 
     def _shortfall(self, samples: int, beta: float) -> float:
-        return shortfall(beta, *[samples] * self.distance.sources)
+        return self.distance.spread * shortfall(beta, *[samples] * self.distance.sources)

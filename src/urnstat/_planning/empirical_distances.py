@@ -1,4 +1,4 @@
-"""The four distances that a `DistancePlanner` can test: two metrics, each for one sample or two."""
+"""The distances that a `DistancePlanner` can test: two metrics, each for one sample or two."""
 
 import math
 from abc import ABC, abstractmethod
@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Generic
 
 import numpy as np
+from scipy.special import ndtri
 
 from urnstat._data import Layout, Placement
 from urnstat._data.quantile_cells import PitValues
@@ -18,6 +19,9 @@ from urnstat._planning.one_sample.convex_statistics import most_samples
 from urnstat._planning.planner import Sample
 
 _TYPICAL_SIZE = 10**4
+_LARGE_ALPHA = 0.001
+_DEVIATION = 0.33
+"""About the standard deviation of the empirical distance, times the root of the samples."""
 
 
 class EmpiricalDistance(ABC, Generic[Sample]):
@@ -32,6 +36,11 @@ class EmpiricalDistance(ABC, Generic[Sample]):
     def lost(self) -> float:
         """How much of the true distance can hide from this one, however many the samples."""
         return 0.0
+
+    @property
+    def spread(self) -> float:
+        """The greatest standard deviation of a set's frequency, over that of a fair coin's."""
+        return 1.0
 
     @property
     @abstractmethod
@@ -76,6 +85,31 @@ class TotalVariation(EmpiricalDistance[Placement]):
 
     def rough_noise(self, alpha: float, tolerance: float) -> float:
         return float(self.layout.copies @ np.sqrt(self.layout.probabilities)) / 2 + shortfall(alpha, 1)
+
+
+@dataclass(frozen=True)
+class TotalVariationAt(TotalVariation):
+    """The same where `epsilon` is known. On few outcomes it then passes about as soon as a plan."""
+
+    epsilon: float
+
+    @property
+    def spread(self) -> float:
+        """Every set holds the likeliest outcome or lacks it, so none may have a probability near 1/2."""
+        nearest = min(1 - float(self.layout.probabilities.max()) + self.epsilon, 0.5)
+        return 2 * math.sqrt(nearest * (1 - nearest))
+
+    @property
+    def typical(self) -> float:
+        """About the mean distance of the reference's own samples, times the root of their number."""
+        chances = self.layout.probabilities
+        return float(self.layout.copies @ np.sqrt(chances * (1 - chances) / (2 * math.pi)))
+
+    def rough_noise(self, alpha: float, tolerance: float) -> float:
+        """A large alpha only places an early look, so it gets the normal law and not the bound."""
+        if alpha < _LARGE_ALPHA:
+            return self.typical + shortfall(alpha, 1)
+        return self.typical - _DEVIATION * self.spread * float(ndtri(alpha))
 
 
 @dataclass(frozen=True)

@@ -30,20 +30,29 @@ UNSEEN = 4 * BLUR
 
 
 def continuous_test(
-    pit_values: PitValues, *, statistic: str = "auto", epsilon: float | None = None
+    pit_values: PitValues,
+    *,
+    statistic: str = "auto",
+    epsilon: float | None = None,
+    log_level: float | None = None,
 ) -> Result:
-    """`identity_test`, for the PIT values of a sample under a continuous reference."""
+    """`identity_test`, for the PIT values of a sample under a continuous reference.
+
+    Given one small level, a p-value that is not below it may be given as 1.
+    """
     check_statistic(statistic)
     if epsilon is not None:
         check_fraction("epsilon", epsilon, 0.05)
     placed = pit_values.placed
-    result = judge_placement(placed, tail=partial(_tail, pit_values, epsilon is not None))
+    result = judge_placement(placed, tail=partial(_tail, pit_values, epsilon is not None, log_level))
     distance = partial(_distance, pit_values)
     result = with_details(result, distance=distance, metric="interval", null_mean=None)
     return in_values(replace(result, statistic=pit_values.gap), pit_values, placed)
 
 
-def _tail(pit_values: PitValues, planned: bool, cells: Evidence, omnibus: ObservedStatistic) -> Bracket:
+def _tail(
+    pit_values: PitValues, planned: bool, log_level: float | None, cells: Evidence, omnibus: ObservedStatistic
+) -> Bracket:
     """A plan counts on Kuiper's share at every level, so then there is no everyday part."""
     kuiper = Bracket.at(intervals.log_kuiper_tail(pit_values.gap, pit_values.total), "Kuiper's test")
     kuiper_share = PLANNED_SHARE if planned else _UNPLANNED_SHARE
@@ -51,7 +60,9 @@ def _tail(pit_values: PitValues, planned: bool, cells: Evidence, omnibus: Observ
         on_cells = deep_parts(cells, omnibus) if cells.line.size > 1 else []
         others = [*within(_SMOOTH_SHARE, smooth_parts(pit_values)), *within(1 - _SMOOTH_SHARE, on_cells)]
         parts = [Part(kuiper_share, kuiper), *within(1 - kuiper_share, others)]
-        return combine(parts).tail if planned else with_everyday_part(cells, omnibus, parts)
+        if planned or log_level is not None:
+            return combine(parts, enough=log_level or 0.0).tail
+        return with_everyday_part(cells, omnibus, parts)
 
 
 def check_statistic(statistic: object) -> None:
