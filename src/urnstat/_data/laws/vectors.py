@@ -120,7 +120,7 @@ class Dirichlet(VectorLaw):
         tails = special.betainc(np.where(is_low, a, b), np.where(is_low, b, a), share)
         tails[own + rest < 2 * self.least] = 1
         tails *= np.where(piece < self.least, rng.random(tails.shape), 1)
-        return np.where(is_low, 1, -1) * _normal_scores(tails)
+        return np.where(is_low, 1, -1) * normal_quantiles(tails)
 
 
 class Direction(VectorLaw):
@@ -145,7 +145,7 @@ class Direction(VectorLaw):
 
     def scores(self, rows: Floats, rng: np.random.Generator) -> Floats:
         beyond = np.column_stack([special.ndtr(-self._squares.scores(rows**2, rng)), rng.random(len(rows))])
-        return np.copysign(_normal_scores(beyond / 2), rows)
+        return np.copysign(normal_quantiles(beyond / 2), rows)
 
 
 class Multinomial(VectorLaw):
@@ -184,10 +184,10 @@ def binomial_scores(counts: Floats, trials: Floats, chances: Floats, rng: np.ran
     beyond = np.where(hits < trials, special.betainc(hits + 1, np.maximum(trials - hits, 1), chances), 0)
     with_ties = np.where(hits > 0, special.betainc(np.maximum(hits, 1), trials - hits + 1, chances), 1)
     tails = beyond[which] + rng.random(len(which)) * (with_ties - beyond)[which]
-    return np.where(is_high[which], -1, 1) * _normal_scores(tails)
+    return np.where(is_high[which], -1, 1) * normal_quantiles(tails)
 
 
-def _normal_scores(levels: Floats) -> Floats:
+def normal_quantiles(levels: Floats) -> Floats:
     return np.asarray(special.ndtri(levels.clip(1e-300, 1 - _DOUBLE / 2)))
 
 

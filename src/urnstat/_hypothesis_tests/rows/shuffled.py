@@ -33,23 +33,24 @@ def shuffled_tail(pooled: Pooled, in_first: Bools, rng: np.random.Generator) -> 
     length = len(in_first)
     smaller = in_first if 2 * in_first.sum() <= length else ~in_first
     size = int(smaller.sum())
-    blocks = list(_blocks(pooled, rng))
+    # In steps of 1/256, the sums are exact in float32. So equal shuffles tie, in any order of addition.
+    blocks = [block._replace(scores=np.rint(block.scores * 256) / 256) for block in _blocks(pooled, rng)]
     moments = [_moments(block.scores) for block in blocks]
     unit = size * (length - size) / (length - 1)
 
     def statistics(shuffles: Samples) -> list[Floats]:
         """One over each rough p-value, in a weighted sum."""
-        logs = []
+        logs, weights = [], shuffles.T.astype(np.float32)
         for block, (scale, freedom) in zip(blocks, moments, strict=True):
-            squares = np.square(block.scores @ shuffles.T.astype(np.float32)).astype(float) / unit
+            means = block.scores.sum(axis=1, keepdims=True, dtype=float) * (size / length)
+            squares = np.square(block.scores @ weights - means) / unit
             if block.alone:
                 inverses = -special.log_ndtr(-np.sqrt(squares)) + np.log(block.alone / (2 * len(squares)))
                 logs.append(special.logsumexp(inverses, axis=0))
             if block.together:
                 tails = special.chdtrc(freedom, squares.sum(axis=0) / scale)
                 logs.append(np.log(block.together) - np.log(tails + 1e-300))
-        # Rounded, so that shuffles which differ only in the order of addition tie.
-        return [special.logsumexp(logs, axis=0).round(3)]
+        return [special.logsumexp(logs, axis=0)]
 
     def draw(rng: np.random.Generator, count: int) -> Samples:
         shuffles = np.zeros((count, length), dtype=bool)

@@ -9,7 +9,7 @@ from scipy import special
 from urnstat._arrays import Floats, Ints
 from urnstat._data import Distribution, place
 from urnstat._data.laws.subsets import Subsets
-from urnstat._data.laws.vectors import binomial_scores
+from urnstat._data.laws.vectors import binomial_scores, normal_quantiles
 from urnstat._groups.nulls import Draws
 from urnstat._hypothesis_tests.goodness_of_fit.one_sample import judge_placement
 from urnstat._hypothesis_tests.rows.parts import finding_of, impossible_part, strongest
@@ -26,6 +26,8 @@ from urnstat._tails.splits import log_chi_squared_tail
 
 _MOST_STATES = 2**22
 """With n times k above this, one item of each row stands for it in the check of all items."""
+_FEW, _MOST_CONVOLVED = 24, 2**14
+"""Where an item is expected at most so often, and n times k is at most this, its whole law is worked out."""
 _MOST_PAIRED = 2**11
 """Pairs are counted for up to so many items."""
 
@@ -51,11 +53,11 @@ def subset_parts(rows: Array, law: Subsets) -> list[Part]:
     counts = np.bincount(positions.ravel(), minlength=law.n)
     return [
         Part(
-            0.8, Bracket.at(log_chi_squared_tail(float(scores @ scores), len(scores)), "counts of inclusion")
+            0.85, Bracket.at(log_chi_squared_tail(float(scores @ scores), len(scores)), "counts of inclusion")
         ),
-        _items_part(0.08, null, law, np.arange(law.n), counts),
-        _first_items_part(0.07, law, scores, counts),
-        *([_pairs_part(0.05, null, law, positions)] if law.k > 1 and law.n <= _MOST_PAIRED else []),
+        _items_part(0.06, null, law, np.arange(law.n), counts),
+        _first_items_part(0.06, law, scores, counts),
+        *([_pairs_part(0.03, null, law, positions)] if law.k > 1 and law.n <= _MOST_PAIRED else []),
     ]
 
 
@@ -65,11 +67,17 @@ def _item_scores(positions: Ints, law: Subsets, rng: np.random.Generator) -> Flo
     A row with r items still to come, of m that are left, holds the next with chance r / m.
     """
     n, k = law.n, law.k
+    if 2 * k > n:  # The items that are left out tell the same.
+        left_out = np.ones((len(positions), n), dtype=bool)
+        np.put_along_axis(left_out, positions, False, axis=1)
+        positions, k = np.nonzero(left_out)[1].reshape(len(positions), n - k), n - k
     # Entry (t, j) is about the rows that have t items before item j.
     held = np.array([np.bincount(column, minlength=n) for column in positions.T])
     passed = np.cumsum(held, axis=1) - held
     waiting = np.vstack([np.full(n, len(positions)), passed[:-1]]) - passed
     chances = np.arange(k, 0, -1)[:, None] / np.arange(n, 0, -1)
+    if len(positions) * k <= _FEW * n and n * k <= _MOST_CONVOLVED:
+        return _rare_scores(held.sum(axis=0), waiting, chances.clip(max=1), rng)[:-1]
     _, items = at = np.nonzero((waiting > 0) & (chances < 1))
     variances = waiting[at] * chances[at] * (1 - chances[at])
     scores = binomial_scores(held[at] * 1.0, waiting[at] * 1.0, chances[at], rng)
@@ -77,6 +85,21 @@ def _item_scores(positions: Ints, law: Subsets, rng: np.random.Generator) -> Flo
     weights = variances / np.sqrt(variances + 1 / 6)
     sums, squares = np.bincount(items, weights * scores, n), np.bincount(items, weights**2, n)
     return np.where(squares > 0, sums / np.sqrt(squares + 1e-300), rng.standard_normal(n))[:-1]
+
+
+def _rare_scores(counts: Ints, trials: Ints, chances: Floats, rng: np.random.Generator) -> Floats:
+    """The same from each item's whole count, a sum of binomials. Counts past the last are lumped with it."""
+    from scipy.stats import binom
+
+    values = np.arange(4 * _FEW)[:, None]
+    at_least = (values == 0) * np.ones(len(counts))
+    for own in zip(trials, chances, strict=True):
+        before, at_least = at_least, binom.sf(values - 1, *own)
+        for value, mass in enumerate(binom.pmf(values[:-1], *own)):
+            at_least[value + 1 :] += mass * before[1 : len(values) - value]
+    ends = np.vstack([at_least, np.zeros(len(counts))])
+    high, low = (ends[counts.clip(max=len(values) - 1) + step, np.arange(len(counts))] for step in (0, 1))
+    return -normal_quantiles(low + rng.random(len(counts)) * (high - low))
 
 
 def _items_part(weight: float, null: Draws, law: Subsets, items: Ints, counts: Ints) -> Part:
