@@ -4,6 +4,7 @@ The first two give the rows on each side at which the median p-value reaches 0.0
 better of the energy and MMD tests. Those are not followed past 3,000 rows, which flatters them.
 """
 
+import bisect
 import sys
 import time
 
@@ -124,42 +125,56 @@ def kernel_pvalue(a, b, energy):
     rows = np.concatenate([a, b])
     rows = (rows - rows.mean(axis=0)).astype(np.float32)
     lengths = np.square(rows).sum(axis=1)
-    squares = (lengths[:, None] + lengths - 2 * rows @ rows.T).clip(0)
-    kernel = -np.sqrt(squares) if energy else np.exp(-squares / (2 * np.median(squares[::7, 1::7])))
+    width = 2 * np.median(np.square(rows[:, None][:: 1 + len(rows) // 100] - rows[1::3]).sum(axis=2))
     signs = np.tile(np.repeat(np.float32([1, -1]), len(a)), (200, 1))
     signs[1:] = rng.permuted(signs[1:], axis=1)
-    values = ((signs @ (kernel - kernel.mean())) * signs).sum(axis=1)
+    values = np.zeros(200)
+    for start in range(0, len(rows), 128):
+        block = slice(start, start + 128)
+        squares = (lengths[block, None] + lengths - 2 * rows[block] @ rows.T).clip(0)
+        kernel = -np.sqrt(squares) if energy else np.exp(-squares / width)
+        values += ((kernel @ signs.T) * signs.T[block]).sum(axis=0)
     return np.mean(values >= values[0])
 
 
 def rows_needed(pvalue, samplers, most):
-    """The first size at which most of the runs reach 0.01. A size is left early if the first runs all fail."""
-    for size in (size for size in SIZES if size < most):
+    """The least size at which most runs reach 0.01, by bisection. A lead of three runs settles a size."""
+
+    def is_enough(size):
         hits = misses = 0
-        while max(hits, misses) <= RUNS // 2 and misses < hits + 3:
+        while max(hits, misses) <= RUNS // 2 and abs(hits - misses) < 3:
             hit = pvalue(*(sampler(size) for sampler in samplers)) <= 0.01
             hits, misses = hits + hit, misses + (not hit)
-        if hits > misses:
-            return size
-    return most
+        return hits > misses
+
+    sizes = [size for size in SIZES if size < most]
+    return [*sizes, most][bisect.bisect_left(sizes, True, key=is_enough)]
 
 
 def compare(faults):
-    rows = []
-    for name, samplers in faults.items():
+    ratios = []
+
+    def row(name, samplers):
         best = rows_needed(lambda a, b: kernel_pvalue(a, b, True), samplers, 3000)
         best = rows_needed(lambda a, b: kernel_pvalue(a, b, False), samplers, best)
         ours = rows_needed(lambda a, b: us.two_sample_test(a, b).pvalue, samplers, 8232)
-        rows.append((name, best, ours, ours / best))
-    print_table(["Fault", "Energy or MMD", "urnstat", "Ratio"], rows)
-    ratios = [row[-1] for row in rows]
+        ratios.append(ours / best)
+        return name, best, ours, ratios[-1]
+
+    print_table(["Fault", "Energy or MMD", "urnstat", "Ratio"], (row(*each) for each in faults.items()))
     print(f"Geometric mean {stats.gmean(ratios):.2f}, worst {max(ratios):.2f}")
 
 
 def subsets():
     """Power at 0.05 and 0.001, when each item's weight is off by a lognormal factor."""
     rows = []
-    for n, k, draws, spread in [(80, 20, 300, 0.075), (49, 6, 100, 0.24), (60, 5, 2000, 0.058), (10, 5, 100, 0.18), (500, 5, 500, 0.19)]:
+    for n, k, draws, spread in [
+        (80, 20, 300, 0.075),
+        (49, 6, 100, 0.24),
+        (60, 5, 2000, 0.058),
+        (10, 5, 100, 0.18),
+        (500, 5, 500, 0.19),
+    ]:
         ours, plain = [], []
         for _ in range(300):
             drawn = np.argsort(rng.gumbel(size=(draws, n)) + spread * normal(1, n))[:, -k:]
@@ -177,11 +192,15 @@ def times():
         laws += stats.multinomial(50, np.ones(d) / d), stats.uniform_direction(d)
         works = [(us.two_sample_test, normal(n, d), normal(n, d))]
         works += [(us.identity_test, law.rvs(n, random_state=rng), law) for law in laws]
-        return f"{n:,} by {d:,}", *(seconds(lambda w=w: str(w[0](*w[1:])), 1, time.process_time) for w in works)
+        return f"{n:,} by {d:,}", *(
+            seconds(lambda w=w: str(w[0](*w[1:])), 1, time.process_time) for w in works
+        )
 
     header = ["Rows", "Two samples", "Normal", "Dirichlet", "Multinomial", "Direction"]
     print_table(header, (row(n, d) for n, d in [(25_000, 20), (100_000, 20), (2000, 1000)]))
 
 
 if __name__ == "__main__":
-    {"listed": lambda: compare(LISTED), "new": lambda: compare(NEW), "subsets": subsets, "time": times}[sys.argv[1]]()
+    {"listed": lambda: compare(LISTED), "new": lambda: compare(NEW), "subsets": subsets, "time": times}[
+        sys.argv[1]
+    ]()

@@ -10,6 +10,7 @@ from urnstat._cli import options
 from urnstat._cli.draws import draw_options, read_samples, settle_draws
 from urnstat._cli.groups import family_options, fit_family
 from urnstat._cli.judging import check_anytime, judge, judging_options, one_reads_input
+from urnstat._cli.subsets import read_draws, subsets_option, subsets_reference
 from urnstat._report.terminal import progress
 
 if TYPE_CHECKING:
@@ -20,7 +21,10 @@ if TYPE_CHECKING:
 @click.argument("file")
 @options.null_hypothesis
 @family_options
-@options.column
+@click.option(
+    "--column", "columns", metavar="NAME", multiple=True, help="The outcomes. Without it, one value a line."
+)
+@subsets_option
 @options.count_column
 @options.statistic("auto, omnibus, tv, pearson, g, probability, collisions, distinct or singletons.")
 @click.option(
@@ -34,7 +38,8 @@ def test(
     file: str,
     null: dict[str, Any],
     family: dict[str, Any],
-    column: str | None,
+    columns: tuple[str, ...],
+    subsets: int | None,
     count_column: str | None,
     statistic: str,
     epsilon: float | None,
@@ -54,6 +59,7 @@ def test(
       urnstat test visits.csv --column arm --against control=9,treatment=1 --by day
       urnstat test calls.csv --column calls --count-column hours --against 'poisson(3)'
       urnstat test goals.txt --family poisson
+      urnstat test lottery.csv --uniform 1..49 --subsets 6
       ./generator | urnstat test - --binary u32 --samples 1e7 --serial
     """
     from urnstat import _hypothesis_tests
@@ -61,7 +67,19 @@ def test(
 
     check_anytime(anytime, unit)
     one_reads_input(file, null["against"])
+    if len(columns) > 1 and subsets is None:
+        raise click.UsageError(
+            f"--column is given {len(columns)} times, but takes one value. Give it once, and run the command "
+            "again for another. If the columns hold one draw of several items, add --subsets."
+        )
+    column = columns[0] if columns else None
     settle_draws(draws, null, layout, column=column, count_column=count_column, by=by, unit=unit, **family)
+    if subsets is not None:
+        others = {"count_column": count_column, "by": by, "unit": unit, "binary": draws["binary"], **family}
+        others |= {name: (layout | judging)[name] for name in ("drop_missing", "max_ratio")}
+        sets, drawn = subsets_reference(subsets, null, others), read_draws(file, columns, subsets, layout)
+        settings = {"statistic": statistic, "epsilon": epsilon, "serial": draws["serial"], "anytime": anytime}
+        return judge(_hypothesis_tests.identity_test(drawn, sets, **settings), **judging)
     if any(value is not None for value in family.values()):
         return judge(fit_family(family, file, column, count_column, layout, statistic), **judging)
     reference = options.read_reference(null, layout, column)

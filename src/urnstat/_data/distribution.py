@@ -17,6 +17,7 @@ from urnstat._data.laws.from_scipy import is_scipy, scipy_law
 from urnstat._data.laws.from_torch import from_torch
 from urnstat._data.laws.law import Law
 from urnstat._data.laws.pieces import Pieces
+from urnstat._data.laws.subsets import Subsets
 from urnstat._data.laws.table import Categorical, make_table
 from urnstat._data.layout import Layout
 from urnstat._data.weights import even_law, is_size, logit_law, weighted_law
@@ -78,6 +79,18 @@ class Distribution:
         made = _of(even_law(support))
         made._is_support, made._unnamed = True, is_size(support)
         return made
+
+    @staticmethod
+    def subsets(items: Any, k: int) -> "Distribution":
+        """`k` of the items, drawn without replacement, with every set equally likely.
+
+        `items` is a range, a collection of labels, or a number `n` for ``range(n)``. An outcome is a row, in
+        any order.
+
+        >>> Distribution.subsets(range(1, 6), 2).pmf((4, 1))
+        0.1
+        """
+        return _of(Subsets(even_law(items), k))
 
     @staticmethod
     def from_logits(logits: Any) -> "Distribution":
@@ -155,7 +168,8 @@ class Distribution:
         shape = tuple(map(operator.index, size if isinstance(size, tuple) else (size,)))
         if min(shape, default=0) < 0:
             raise ValueError(f"size must be 0 or more, not {size}.")
-        return self._law.sample(int(np.prod(shape)), np.random.default_rng(rng)).reshape(shape)
+        drawn = self._law.sample(int(np.prod(shape)), np.random.default_rng(rng))
+        return drawn.reshape(shape + drawn.shape[1:])
 
     def clip(self, low: Any = None, high: Any = None) -> "Distribution":
         """The distribution of the outcome clipped to `low` and `high`, for a class such as "10 or more"."""
@@ -179,6 +193,8 @@ class Distribution:
 
     def __repr__(self) -> str:
         name, law = type(self).__name__, self._law
+        if isinstance(law, Subsets):
+            return f"<{name} on the {law}>"
         if isinstance(law, Categorical):
             items = ((law.outcomes.label(i), p) for i, p in enumerate(law.probabilities))
             shown = ", ".join(f"{label!r}: {p:.4g}" for label, p in islice(items, 10))

@@ -8,7 +8,7 @@ import numpy as np
 from urnstat._arrays import Floats
 from urnstat._data.inputs import is_array, to_array
 from urnstat._labels.integers import Array
-from urnstat._labels.values import objects, show
+from urnstat._labels.values import objects, plain, show
 from urnstat._sources.frames import fetch
 
 
@@ -25,23 +25,26 @@ class Rows(NamedTuple):
 def are_vectors(*samples: Any) -> bool:
     """Whether all are tables of numbers, with two or more columns, and floats among them."""
     kinds: set[str] = set()
+    longest = 0  # One row alone is a sample of single numbers.
     for data in samples:
         if isinstance(data, list | tuple) and data and (isinstance(data[0], list) or is_array(data[0])):
             data = np.asarray(data, dtype=None if len(set(map(np.shape, data))) == 1 else object)
-        if is_array(data) and data.ndim == 2 and min(data.shape) > 1:
+        if is_array(data) and data.ndim == 2 and data.shape[1] > 1:
+            longest = max(longest, len(data))
             kinds.add(to_array(data[:1]).dtype.kind)
         elif (frame := _frame(data)) is not None and len(types := frame.collect_schema().dtypes()) > 1:
+            longest = max(longest, 2)
             kinds |= {
                 "f" if t.is_float() else "i" if t.is_numeric() or t.is_boolean() else "O" for t in types
             }
         else:
             return False
-    return "f" in kinds and kinds <= set("fiub")
+    return longest > 1 and "f" in kinds and kinds <= set("fiub")
 
 
 def _frame(data: Any) -> Any:
     """A Narwhals frame, unless the data are no frame or a table of counts."""
-    if not hasattr(data, "columns"):
+    if not hasattr(type(data), "columns"):
         return None
     import narwhals.stable.v2 as nw
 
@@ -94,9 +97,10 @@ def _stacked(rows: list[Any], name: str) -> Array:
 def as_numbers(rows: Rows, name: str) -> Floats:
     """The rows in float64. A missing entry is NaN."""
     if rows.values.dtype.kind not in "fiub":
-        entries = rows.values.ravel().tolist()
+        entries = [plain(entry) for entry in rows.values.ravel().tolist()]
         if wrong := [x for x in entries if x is not None and not hasattr(x, "as_integer_ratio")]:
             raise ValueError(f"Vectors hold numbers, but the {name} holds {show(wrong)}.")
+        return np.array(entries, dtype=float).reshape(rows.values.shape)
     return rows.values.astype(float, copy=False)
 
 
@@ -117,7 +121,8 @@ def matched(first: Rows, second: Rows) -> tuple[Rows, Rows]:
     if first.names and second.names:
         if unmatched := sorted(set(first.names) ^ set(second.names), key=str):
             raise ValueError(f"Only one of the samples has the columns {show(unmatched)}. Drop those.")
-        second = Rows(second.values[:, [second.names.index(name) for name in first.names]], first.names)
+        if first.names != second.names:
+            first, second = _by_name(first), _by_name(second)
     if (one := first.values.shape[1]) != (other := second.values.shape[1]):
         raise ValueError(
             f"The first sample has {one:,} columns, and the second {other:,}. Each row is one sample, so "
@@ -125,3 +130,9 @@ def matched(first: Rows, second: Rows) -> tuple[Rows, Rows]:
         )
     names = first.names or second.names
     return Rows(first.values, names), Rows(second.values, names)
+
+
+def _by_name(rows: Rows) -> Rows:
+    names = rows.column_names()
+    order = sorted(range(len(names)), key=lambda place: repr(names[place]))
+    return Rows(rows.values[:, order], [names[place] for place in order])

@@ -42,6 +42,10 @@ class VectorLaw(ABC):
         """A law and rows in which the rounding of these rows no longer shows."""
         return self, rows
 
+    def log_chance(self, rows: Floats) -> float:
+        """Of just these rows, in this order."""
+        return -math.inf
+
     @abstractmethod
     def cuts(self, levels: Floats) -> tuple[Floats, Floats]:
         """For each column, values near these quantiles, and the chance of an entry at or below each."""
@@ -82,7 +86,7 @@ class Normal(VectorLaw):
     def scores(self, rows: Floats, rng: np.random.Generator) -> Floats:
         """The symmetric whitening, which keeps each score as near as can be to its own column."""
         standard = ((rows - self.mean) / self.sd).clip(-1e30, 1e30)
-        return np.asarray(standard @ ((self._axes / np.sqrt(self._variances)) @ self._axes.T))
+        return np.clip(standard @ ((self._axes / np.sqrt(self._variances)) @ self._axes.T), -1e3, 1e3)
 
 
 class Dirichlet(VectorLaw):
@@ -156,6 +160,10 @@ class Multinomial(VectorLaw):
     def possible(self, rows: Floats) -> Bools:
         are_counts = (rows >= 0) & (rows == np.floor(rows)) & ((rows == 0) | (self.chances > 0))
         return np.asarray(are_counts.all(axis=1) & (rows.sum(axis=1) == self.trials))
+
+    def log_chance(self, rows: Floats) -> float:
+        orders = len(rows) * math.lgamma(self.trials + 1) - special.gammaln(rows + 1).sum()
+        return float(orders + special.xlogy(rows.sum(axis=0), self.chances).sum())
 
     def cuts(self, levels: Floats) -> tuple[Floats, Floats]:
         from scipy.stats import binom

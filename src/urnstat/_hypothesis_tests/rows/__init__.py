@@ -11,6 +11,7 @@ import numpy as np
 
 from urnstat._blas import one_thread
 from urnstat._data import Distribution
+from urnstat._data.laws.from_torch import from_torch
 from urnstat._data.laws.subsets import Subsets
 from urnstat._data.laws.vectors import VectorLaw, vector_law
 from urnstat._errors import InputError, option
@@ -40,9 +41,9 @@ NO_DISTANCE = (
 
 def row_law(reference: Any) -> RowLaw | None:
     """The law of rows that a reference stands for, or None if it is of another kind."""
-    if isinstance(reference, Distribution) and isinstance(reference._law, Subsets):
-        return reference._law
-    return vector_law(reference)
+    if isinstance(reference, Distribution):
+        return reference._law if not reference._given and isinstance(reference._law, Subsets) else None
+    return vector_law(from_torch(reference))
 
 
 def refuse_options(statistic: str, epsilon: float | None, anytime: bool) -> None:

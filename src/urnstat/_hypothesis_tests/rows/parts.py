@@ -64,6 +64,28 @@ def strongest(
     return combine(parts, weight)
 
 
+def counts_part(
+    weight: float, null: Null, counts: Floats, masses: Floats, members: int, describe: Callable[[int], str]
+) -> Part:
+    """The counts of some groups of rows, out of so many `members` that could have been tested."""
+
+    def test(member: int) -> Finding:
+        (tail,) = null.log_tails(counts[[member]], masses[[member]])
+        return finding_of(null, describe(member), counts[member], masses[member], float(tail))
+
+    return strongest(weight, _deviations(null, counts, masses), 2 * members, test, "the count of one group")
+
+
+def _deviations(null: Null, counts: Floats, masses: Floats) -> Floats:
+    """About how many standard deviations each count is from its mean."""
+    varies = (masses > 0) & (masses < null.whole * (1 - 1e-12))
+    deviances = np.zeros(masses.shape)
+    deviances[varies] = null.deviance(
+        counts[varies], masses[varies] * null.samples / null.whole, masses[varies]
+    )
+    return np.sqrt(2 * deviances.clip(0))
+
+
 class Cut(NamedTuple):
     """Columns, each cut into cells at `LEVELS`. A cell holds the values up to its cut."""
 
@@ -97,18 +119,15 @@ class Columns:
         null = self.null
         inside = (np.arange(_CELLS)[:, None] >= _RANGES[0]) & (np.arange(_CELLS)[:, None] < _RANGES[1])
         masses, counts = np.minimum(self.cut.masses @ inside, null.whole), self.cut.counts @ inside
-        varies = (masses > 0) & (masses < null.whole * (1 - 1e-12))
-        deviances = np.zeros(masses.shape)
-        expected = masses[varies] * null.samples / null.whole
-        deviances[varies] = null.deviance(counts[varies], expected, masses[varies])
+        deviations = _deviations(null, counts, masses)
 
         def test(column: int) -> Finding:
-            at = column, int(deviances[column].argmax())
+            at = column, int(deviations[column].argmax())
             (tail,) = null.log_tails(counts[at][None], masses[at][None])
             text = f"{self.subjects[column]} {self._values(column, *_RANGES[:, at[1]])}"
             return finding_of(null, text, counts[at], masses[at], float(tail))
 
-        screen = np.sqrt(2 * deviances.max(axis=1).clip(0))
+        screen = deviations.max(axis=1)
         return strongest(_RANGE_WEIGHT, screen, 2 * masses.size, test, "a range of one column")
 
     def _trend(
@@ -159,6 +178,19 @@ def unless_named(named: Sequence[Part], summaries: Sequence[Part]) -> list[Part]
     if any(finding.pvalue <= DEEP for finding in combine(named).findings()):
         return [replace(part, findings=tuple) for part in summaries]
     return list(summaries)
+
+
+def beyond_luck(parts: Sequence[Part], log_chance: float) -> list[Part]:
+    """Parts that draw random numbers, on discrete data that have this chance.
+
+    Where few samples are possible, one sample's lucky seed would count for much. So no p-value is reported
+    below 100 times the sample's own chance.
+    """
+    floor = min(log_chance + math.log(100), 0.0)
+    return [
+        part if part.tail.log_high >= floor else Part(part.weight, Bracket.at(floor, part.tail.method))
+        for part in parts
+    ]
 
 
 def pair_words(names: Sequence[str], first: int, second: int) -> str:

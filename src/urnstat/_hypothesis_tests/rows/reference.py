@@ -12,6 +12,7 @@ from urnstat._hypothesis_tests.rows.parts import (
     LEVELS,
     Columns,
     Cut,
+    beyond_luck,
     cell_counts,
     finding_of,
     impossible_part,
@@ -36,13 +37,14 @@ def reference_parts(rows: Floats, law: VectorLaw, names: list[str]) -> list[Part
     scores = law.scores(rows, rng)
     sizes = -special.ndtri_exp(special.log_ndtr(-np.abs(scores).clip(1e-15)) + math.log(2))
     columns = Columns(null, _cut(rows.T, *law.cuts(LEVELS)), [f"column {name}" for name in names])
-    parts = [
-        *columns.parts(0.4),
+    singly, log_chance = columns.parts(0.4), law.log_chance(rows)
+    together = [
         Part(0.15, Bracket.at(_log_means_tail(rows, law, scores), "the means of all columns")),
         Part(0.1, Bracket.at(_log_covariance_tail(scores), "the covariances of all columns")),
         *within(0.2, _pair_parts(null, scores, sizes, names)),
     ]
-    return [*parts, *unless_named(parts, _summaries(null, scores).parts(0.15))]
+    together += unless_named([*singly, *together], _summaries(null, scores).parts(0.15))
+    return [*singly, *beyond_luck(together, log_chance)]
 
 
 def _cut(columns: Floats, cuts: Floats, levels: Floats) -> Cut:

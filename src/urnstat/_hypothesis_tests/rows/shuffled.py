@@ -50,7 +50,8 @@ def shuffled_tail(pooled: Pooled, in_first: Bools, rng: np.random.Generator) -> 
             if block.together:
                 tails = special.chdtrc(freedom, squares.sum(axis=0) / scale)
                 logs.append(np.log(block.together) - np.log(tails + 1e-300))
-        return [special.logsumexp(logs, axis=0)]
+        # Near 0, rounding would tell equal values apart.
+        return [1 + special.logsumexp(logs, axis=0)]
 
     def draw(rng: np.random.Generator, count: int) -> Samples:
         shuffles = np.zeros((count, length), dtype=bool)

@@ -1,7 +1,6 @@
 """Is every set of k of n items equally likely? The checks count how often items are included."""
 
 import math
-from collections.abc import Callable
 
 import numpy as np
 from scipy import special
@@ -12,8 +11,9 @@ from urnstat._data.laws.subsets import Subsets
 from urnstat._data.laws.vectors import binomial_scores, normal_quantiles
 from urnstat._groups.nulls import Draws
 from urnstat._hypothesis_tests.goodness_of_fit.one_sample import judge_placement
-from urnstat._hypothesis_tests.rows.parts import finding_of, impossible_part, strongest
+from urnstat._hypothesis_tests.rows.parts import beyond_luck, counts_part, impossible_part, strongest
 from urnstat._labels.integers import Array
+from urnstat._labels.values import is_numeric, show
 from urnstat._report import words
 from urnstat._results import Finding
 from urnstat._results.building import as_part
@@ -36,6 +36,11 @@ def subset_parts(rows: Array, law: Subsets) -> list[Part]:
     entries = numbered(rows.ravel())
     positions = law.positions(entries.labels)[entries.codes].reshape(rows.shape)
     if (strange := positions < 0).any():
+        if strange.all() and is_numeric(entries.labels) != law.items.ordered:
+            raise ValueError(
+                f"The rows hold {show(entries.labels)}, but the items are such as {law.items.label(0)!r}. "
+                "Give both as numbers, or both as text."
+            )
         text = f"rows with an impossible item, such as {words.label(rows[strange].tolist()[0])}"
         return [impossible_part(text, np.asarray(strange.any(axis=1)))]
     positions.sort(axis=1)
@@ -43,20 +48,23 @@ def subset_parts(rows: Array, law: Subsets) -> list[Part]:
         return [impossible_part(f"rows that hold an item twice, such as row {repeats.argmax()}", repeats)]
     if law.k == law.n:
         return []
-    null, rng = Draws(len(rows)), seeded_generator([positions[np.lexsort(positions.T)]])
+    sets = numbered(positions)
+    null, rng = Draws(len(rows)), seeded_generator([sets.labels, sets.counts])
     if law.n * law.k > _MOST_STATES:
-        picked = positions[np.arange(len(rows)), rng.integers(law.k, size=len(rows))]
+        picked = np.repeat(sets.labels, sets.counts, axis=0)[
+            np.arange(len(rows)), rng.integers(law.k, size=len(rows))
+        ]
         whole = judge_placement(place(count(picked), Distribution.uniform(range(law.n))))
         seen, counts = np.unique(positions, return_counts=True)
         return [Part(0.8, as_part(whole, 1.0).tail), _items_part(0.2, null, law, seen, counts)]
     scores = _item_scores(positions, law, rng)
     counts = np.bincount(positions.ravel(), minlength=law.n)
+    squares = Bracket.at(log_chi_squared_tail(float(scores @ scores), len(scores)), "counts of inclusion")
+    log_chance = math.lgamma(len(rows) + 1) - special.gammaln(sets.counts + 1).sum()
+    log_chance -= len(rows) * math.log(math.comb(law.n, law.k))
     return [
-        Part(
-            0.85, Bracket.at(log_chi_squared_tail(float(scores @ scores), len(scores)), "counts of inclusion")
-        ),
+        *beyond_luck([Part(0.85, squares), _first_items_part(0.06, law, scores, counts)], log_chance),
         _items_part(0.06, null, law, np.arange(law.n), counts),
-        _first_items_part(0.06, law, scores, counts),
         *([_pairs_part(0.03, null, law, positions)] if law.k > 1 and law.n <= _MOST_PAIRED else []),
     ]
 
@@ -106,7 +114,7 @@ def _items_part(weight: float, null: Draws, law: Subsets, items: Ints, counts: I
     def describe(member: int) -> str:
         return f"item {words.label(law.items.label(int(items[member])))}"
 
-    return _counts_part(weight, null, counts, law.k / law.n, law.n, describe)
+    return counts_part(weight, null, counts * 1.0, np.full(len(counts), law.k / law.n), law.n, describe)
 
 
 def _pairs_part(weight: float, null: Draws, law: Subsets, positions: Ints) -> Part:
@@ -122,26 +130,7 @@ def _pairs_part(weight: float, null: Draws, law: Subsets, positions: Ints) -> Pa
         return f"items {first} and {second} together"
 
     chance = math.comb(law.k, 2) / math.comb(law.n, 2)
-    return _counts_part(weight, null, together[pairs], chance, len(pairs[0]), describe)
-
-
-def _counts_part(
-    weight: float,
-    null: Draws,
-    counts: Floats | Ints,
-    chance: float,
-    members: int,
-    describe: Callable[[int], str],
-) -> Part:
-    """Each count is binomial, with this chance."""
-    seen, masses = counts.astype(float), np.full(len(counts), chance)
-
-    def test(member: int) -> Finding:
-        (tail,) = null.log_tails(seen[[member]], masses[:1])
-        return finding_of(null, describe(member), seen[member], chance, float(tail))
-
-    screen = np.sqrt(2 * null.deviance(seen, null.samples * masses, masses).clip(0))
-    return strongest(weight, screen, 2 * members, test, "a count of inclusion")
+    return counts_part(weight, null, together[pairs], np.full(len(pairs[0]), chance), len(pairs[0]), describe)
 
 
 def _first_items_part(weight: float, law: Subsets, scores: Floats, counts: Ints) -> Part:

@@ -16,6 +16,7 @@ from urnstat._hypothesis_tests.rows.parts import (
     Columns,
     Cut,
     cell_counts,
+    counts_part,
     finding_of,
     pair_words,
     strongest,
@@ -44,7 +45,8 @@ def two_sample_parts(first: Floats, second: Floats, names: list[str]) -> list[Pa
     all_columns = partial(_squares_part, *_random_pairs(in_first, rng))
     summaries = pooled.summaries
     parts = [
-        *_columns(null, in_first, pooled.columns, [f"column {name}" for name in names]).parts(0.35),
+        *_columns(null, in_first, pooled.columns, [f"column {name}" for name in names]).parts(0.3),
+        _commonest_part(0.08, null, in_first, pooled.columns, names),
         pairs(0.12, pooled.whitened, None, "{pair} are on the same side of their medians", pooled.scores),
         pairs(0.04, pooled.sizes, None, "{pair} are both far out or both central"),
         pairs(
@@ -55,7 +57,7 @@ def two_sample_parts(first: Floats, second: Floats, names: list[str]) -> list[Pa
         all_columns(0.06, standardised(pooled.scores**2), "the spreads of all columns"),
     ]
     of_rows = _columns(null, in_first, np.array(list(summaries.values())), list(summaries))
-    parts += unless_named(parts, of_rows.parts(0.25))
+    parts += unless_named(parts, of_rows.parts(0.22))
     if len(rows) > _MOST_SHUFFLED or rows.size > _MOST_SHUFFLED_ENTRIES:
         return parts
     return [combine_with_everyday(parts, partial(shuffled_tail, pooled, in_first, rng), _EVERYDAY_WEIGHT)]
@@ -66,6 +68,21 @@ def _columns(null: Shuffles, in_first: Bools, columns: Floats, subjects: list[st
     cuts = ascending[:, np.rint(LEVELS * null.whole).astype(int).clip(1, null.whole - 1) - 1]
     counts = cell_counts(np.sort(columns[:, in_first], axis=1), cuts)
     return Columns(null, Cut(cuts, cell_counts(ascending, cuts), counts), subjects)
+
+
+def _commonest_part(
+    weight: float, null: Shuffles, in_first: Bools, columns: Floats, names: list[str]
+) -> Part:
+    """Each column's commonest value, such as a default that fills its gaps."""
+    tallies = (np.unique(column, return_counts=True) for column in columns)
+    modes = np.array([values[counts.argmax()] for values, counts in tallies])
+    held = columns == modes[:, None]
+    masses, counts = held.sum(axis=1, dtype=float), held[:, in_first].sum(axis=1, dtype=float)
+
+    def describe(column: int) -> str:
+        return f"column {names[column]} equal to {modes[column]:.12g}"
+
+    return counts_part(weight, null, counts, masses, len(names), describe)
 
 
 def _pair_part(
