@@ -32,9 +32,9 @@ def subsets_reference(k: int, null: dict[str, Any], others: dict[str, Any]) -> "
     return Distribution.subsets(null["uniform"], k)
 
 
-def read_draws(path: str, columns: Sequence[str], k: int, layout: dict[str, Any]) -> "Rows":
+def read_draws(path: str, columns: Sequence[str], items: object, k: int, layout: dict[str, Any]) -> "Rows":
     from urnstat._labels.spelling import read_number
-    from urnstat._sources.rows import Rows, as_rows, side_by_side
+    from urnstat._sources.rows import as_rows, side_by_side
 
     file = options.open_file(path, layout)
     names = columns or [name for name in file.format([], every_name=True).names if name]
@@ -47,9 +47,12 @@ def read_draws(path: str, columns: Sequence[str], k: int, layout: dict[str, Any]
     if any(item is None or item != item for column in cells for item in column.tolist()):
         raise click.UsageError(f"Some rows of {file.name} miss an item. Complete those rows, or remove them.")
     if len(names) == k:
-        return Rows(side_by_side(cells))
-    draws = [cell if isinstance(cell, list | tuple) else _items(str(cell)) for cell in cells[0].tolist()]
-    return as_rows([list(map(read_number, draw)) for draw in draws], f"column {names[0]!r}", k)
+        draws = side_by_side(cells).tolist()
+    else:
+        draws = [cell if isinstance(cell, list | tuple) else _items(str(cell)) for cell in cells[0].tolist()]
+    # A file may write 7 as 07, or hold only digits in a column of labels.
+    read = str if isinstance(items, set) and any(isinstance(item, str) for item in items) else read_number
+    return as_rows([list(map(read, draw)) for draw in draws], f"column {names[0]!r}", k)
 
 
 def _items(text: str) -> list[str]:

@@ -77,7 +77,8 @@ def test(
     if subsets is not None:
         others = {"count_column": count_column, "by": by, "unit": unit, "binary": draws["binary"], **family}
         others |= {name: (layout | judging)[name] for name in ("drop_missing", "max_ratio")}
-        sets, drawn = subsets_reference(subsets, null, others), read_draws(file, columns, subsets, layout)
+        sets = subsets_reference(subsets, null, others)
+        drawn = read_draws(file, columns, null["uniform"], subsets, layout)
         settings = {"statistic": statistic, "epsilon": epsilon, "serial": draws["serial"], "anytime": anytime}
         return judge(_hypothesis_tests.identity_test(drawn, sets, **settings), **judging)
     if any(value is not None for value in family.values()):

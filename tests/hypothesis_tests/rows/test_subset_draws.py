@@ -93,7 +93,7 @@ def test_an_impossible_row_is_named(row, words):
         (lambda: us.identity_test([[1, 2, 3]], LOTTO), "a row of 6 entries"),
         (lambda: us.identity_test([[1, 2, 3], [1, 2]], LOTTO), "one length"),
         (lambda: us.identity_test([list("123456")], LOTTO), "both as numbers"),
-        (lambda: us.plan(LOTTO, epsilon=0.1), "no order, distance or plan"),
+        (lambda: us.plan(LOTTO, epsilon=0.1, delta=0.1), "no order, distance or plan"),
     ],
 )
 def test_refusals(call, words):

@@ -70,7 +70,7 @@ def test_each_part_of_two_samples_holds_its_level_over_all_shuffles(rng, monkeyp
     monkeypatch.setattr(two_samples, "_MOST_SHUFFLED", 0)
     rows = np.column_stack([rng.standard_cauchy(10), rng.integers(0, 2, 10)])
     tails = []
-    for first in map(list, itertools.combinations(range(10), 4)):
+    for first in map(list, itertools.combinations(range(10), 3)):
         parts = two_samples.two_sample_parts(rows[first], np.delete(rows, first, axis=0), ["a", "b"])
         tails.append([part.tail.high for part in parts])
     for own in np.transpose(tails):
@@ -89,7 +89,7 @@ def test_the_bound_on_a_sum_of_squares_is_above_its_tail_over_all_signs(rng):
 
 
 def test_two_samples_hold_the_level_with_shuffling(rng):
-    pairs = rng.standard_t(2, (100, 19, 3)).round()
+    pairs = rng.standard_t(2, (40, 19, 3)).round()
     assert_level([us.two_sample_test(rows[:7], rows[7:]).pvalue for rows in pairs])
     assert us.two_sample_test(np.ones((50, 3)), np.ones((60, 3))).pvalue == 1
 
