@@ -61,6 +61,11 @@ def test_what_has_no_meaning_is_refused(call, message):
         call()
 
 
+def test_a_question_about_each_measurement_has_an_effect():
+    a, b = np.arange(1.0, 126), np.arange(76.0, 201)
+    assert us.two_sample_test(a > 100, b > 100).effect(True).ratio.estimate == pytest.approx(4)
+
+
 def test_arms_cost_what_bonferroni_does():
     effects = us.independence_test(ARMS).effects("yes", "B")
     assert list(effects) == ["A", "C"]
