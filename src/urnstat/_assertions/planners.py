@@ -34,6 +34,8 @@ from urnstat._results.combining import divide
 _BUDGET = "To test on a budget, with no promise about misses, give samples=20_000 in place of epsilon."
 _SMALL_DELTA = 1e-6
 """At a larger one, the empirical distance's bounds cost too many draws."""
+_MOST_LIKELY = 0.85
+"""Where one outcome is likelier than this, a plan needs far fewer draws to settle a close case."""
 _MOST_NOISE = 4.0
 """That of 100 equally likely outcomes."""
 _MANY_CLASSES = 1000
@@ -65,6 +67,8 @@ def _without_a_plan(goal: Goal, reference: Distribution) -> Schedule[Placement] 
     epsilon = check_epsilon(goal.epsilon, largest_distance(reference))
     distance = TotalVariationAt(reference._layout, epsilon)
     if distance.typical > _MOST_NOISE or distance.lost >= epsilon / 2:
+        return None
+    if reference._layout.probabilities.max() > _MOST_LIKELY:
         return None
     return separate_rule_schedule(DistancePlanner(distance, goal.alpha, goal.delta), epsilon, goal)
 
