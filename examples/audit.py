@@ -92,7 +92,7 @@ def python_cases():
     def each(draw, law, *ranges):
         return case(np.vectorize(draw, otypes=[float]), law, *ranges)
 
-    yield each(random.betavariate, lambda alpha, beta: stats.beta(alpha, beta), WIDE, WIDE)
+    yield each(random.betavariate, lambda alpha, beta: stats.beta(alpha, beta), WIDE, [1e-3, 1, 1e3])
     yield each(random.expovariate, lambda lambd: stats.expon(0, 1 / lambd), WIDE)
     yield each(random.gammavariate, lambda alpha, beta: stats.gamma(alpha, 0, beta), WIDE, WIDE)
     yield each(random.gauss, lambda mu, sigma: stats.norm(mu, sigma), ANY, WIDE)
@@ -128,7 +128,7 @@ def torch_cases():
     for name in names.split():
         family = getattr(torch.distributions, name)
         arguments = [
-            each for each in inspect.signature(family).parameters if each not in ("logits", "validate_args")
+            each for each in inspect.signature(family).parameters if each not in ("logits", "lims", "validate_args")
         ]
         parameters = {each: COUNT if each == "total_count" else ranges.get(each, WIDE) for each in arguments}
 

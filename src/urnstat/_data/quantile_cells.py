@@ -127,7 +127,8 @@ class PitValues:
         possible = np.ones(len(values), dtype=bool)
         edge = np.flatnonzero((values <= law.bounds[0]) | (values >= law.bounds[1]))
         low, high = precision.interval(values[edge])
-        overflow = np.where(values[edge] > 0, law.sf(low), law.cdf(high)) > 0
+        least, most = law.cdf_bounds(low, high)
+        overflow = np.where(values[edge] > 0, np.maximum(law.sf(low), 1 - least), most) > law.error
         possible[edge] = (
             (high >= law.bounds[0]) & (low <= law.bounds[1]) & (np.isfinite(values[edge]) | overflow)
         )

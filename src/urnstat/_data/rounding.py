@@ -47,9 +47,9 @@ class Rounding(Enum):
 
 
 def _around(values: Floats, kind: type[np.floating]) -> tuple[Floats, Floats]:
-    """A value beyond half of the type's range stands for all that is further out."""
+    """A value beyond an eighth of the type's range, such as 1 over an underflow, stands for all past it."""
     limits = np.finfo(kind)
-    largest = float(limits.max) / 2
+    largest = float(limits.max) / 8
     finite = values.clip(-largest, largest)
     reach = np.abs(finite)
     reach *= SPACINGS * float(limits.eps)

@@ -51,7 +51,10 @@ def ascending(data: Any, name: str, *, exact: bool = False) -> tuple[Floats, Int
     if labels.dtype.kind == "O":
         numbers = [read_number(label) for label in labels.tolist()]
         if wrong := [label for label in numbers if not hasattr(label, "as_integer_ratio")]:
-            raise InputError(f"A continuous reference needs numbers, but the samples hold {show(wrong)}.")
+            raise InputError(
+                f"A continuous reference needs numbers, but the samples hold {show(wrong[:1])}. ",
+                Wording("Convert them to floats.", "If they have decimal commas, pass --decimal ,"),
+            )
         labels = np.array(numbers, dtype=float)
     order = np.argsort(labels, kind="stable")
     return labels[order].astype(float), counted._counts[order], counted._missing

@@ -22,6 +22,7 @@ from urnstat._labels.values import plain
 _OFF_STEP = 2.0**-21
 """A value is a multiple of a step if it is within this share of itself from one: a few float32 spacings."""
 ENORMOUS = 1e20
+_SQUARABLE = 1e150
 CIRCULAR = {"vonmises": 0.0, "wrapcauchy": math.pi}
 """The laws of angles, with the centre of each. SciPy wraps their draws to one turn, but not their cdf."""
 ROUNDED = Wording("Distribution(reference).rounded(step)", "--rounded STEP")
@@ -87,7 +88,8 @@ class Continuous(Law):
 
     def cdf_bounds(self, starts: Floats, stops: Floats) -> tuple[Floats, Floats]:
         """The cdf at `starts` less its error, and at `stops` plus its error."""
-        return np.maximum(self.cdf(starts) - self.error, 0), np.minimum(self.cdf(stops) + self.error, 1)
+        low, high = cdf_at_both(self.cdf, starts, stops, self.scale)
+        return np.maximum(low - self.error, 0), np.minimum(high + self.error, 1)
 
     def sf(self, numbers: Array) -> Floats:
         """The probability of a value above each number."""
@@ -146,6 +148,18 @@ class Continuous(Law):
         if (unknown := np.isnan(found) & ~np.isnan(values)).any():
             raise ValueError(f"This distribution's cdf is NaN at {values[unknown][0]}.")
         return found.clip(0, 1, out=found)
+
+
+def cdf_at_both(
+    cdf: Callable[[Floats], Floats], starts: Floats, stops: Floats, scale: Floats | float = 1.0
+) -> tuple[Floats, Floats]:
+    """A cdf that squares its argument jumps to 0 or 1 far out. Its last jump goes to all that lies beyond."""
+    low, high, far = cdf(starts), cdf(stops), _SQUARABLE * np.minimum(scale, 1)
+    if (lost := (starts > far) & (low == 1)).any():
+        low[lost] = cdf(np.minimum(starts, far))[lost]
+    if (lost := (stops < -far) & (high == 0)).any():
+        high[lost] = cdf(np.maximum(stops, -far))[lost]
+    return low, high
 
 
 def _quietly(function: Callable[[Floats], Any], arguments: Floats) -> Floats:

@@ -71,7 +71,7 @@ def from_torch(distribution: Any) -> Any:
         "Binomial": lambda: stats.binom(d.total_count, d.chance),
         "Categorical": lambda: d.shares,
         "Cauchy": lambda: stats.cauchy(d.loc, d.scale),
-        "Chi2": lambda: stats.chi2(d.df),
+        "Chi2": lambda: stats.gamma(d.df / 2, scale=2),
         "ContinuousBernoulli": lambda: _on_unit_interval(_continuous_bernoulli, d.log_odds),
         "Dirichlet": lambda: stats.dirichlet(d.concentration),
         "Exponential": lambda: stats.expon(scale=1 / d.rate),

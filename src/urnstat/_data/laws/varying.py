@@ -13,13 +13,14 @@ from urnstat._arrays import Bools, Floats
 from urnstat._data.distribution import Distribution
 from urnstat._data.float_types import probed, rounding_of_bits, rounding_of_type
 from urnstat._data.inputs import to_array
-from urnstat._data.laws.continuous import CIRCULAR, ENORMOUS, Continuous, scipy_parameters
+from urnstat._data.laws.continuous import CIRCULAR, ENORMOUS, Continuous, cdf_at_both, scipy_parameters
 from urnstat._data.laws.from_functions import GivenLaw
 from urnstat._data.laws.from_scipy import is_discrete, is_scipy
 from urnstat._data.laws.from_torch import from_torch, is_torch
 from urnstat._data.laws.integration import cdf_bounds_of_each
 from urnstat._data.rounding import Rounding
 
+_CdfBounds = Callable[[Floats, Floats], tuple[Floats, Floats]]
 _MOST_PILES, _LEAST_PILE = 3, 3
 _MOST_SUMMED = 10**8
 """SciPy has no formula for the cdf of some discrete laws, and adds up the masses below each draw."""
@@ -39,7 +40,7 @@ class PitRanges(NamedTuple):
 class VaryingLaw:
     """Its arrays, and those that its functions take and give, broadcast against the draws."""
 
-    cdf_bounds: Callable[[Floats, Floats], tuple[Floats, Floats]]
+    cdf_bounds: _CdfBounds
     """The cdf at the first numbers, or less, and at the second, or more."""
     low: Floats
     high: Floats
@@ -160,7 +161,7 @@ def varying_law(reference: Any) -> VaryingLaw:
             return VaryingLaw(single.cdf_bounds, *np.array(single.bounds))
     if isinstance(law, GivenLaw):
         integrated = partial(cdf_bounds_of_each, law, law.low, law.high)
-        return VaryingLaw(integrated if law.is_log_density else partial(_at_both, law.cdf), law.low, law.high)
+        return VaryingLaw(integrated if law.is_log_density else _bounds_by(law.cdf), law.low, law.high)
     if is_torch(reference) and isinstance(law, np.ndarray):
         return _categorical(law)
     if not is_scipy(law):
@@ -171,23 +172,22 @@ def varying_law(reference: Any) -> VaryingLaw:
     return _from_scipy(law)
 
 
-def _at_both(cdf: Callable[[Floats], Any], starts: Floats, stops: Floats) -> tuple[Floats, Floats]:
-    low, high = (to_array(cdf(values)).astype(float) for values in (starts, stops))
-    if low.shape != starts.shape:
-        raise ValueError(
-            f"The cdf gives shape {low.shape} for draws of shape {starts.shape}. They must match."
-        )
-    for heights, values in (low, starts), (high, stops):
-        # Some formulas overflow to NaN on the way to their limit.
-        lost = np.isnan(heights) & (np.abs(values) > ENORMOUS)
-        heights[lost] = values[lost] > 0
-    return low, high
+def _bounds_by(cdf: Callable[[Floats], Any], scale: Any = 1.0) -> _CdfBounds:
+    return partial(cdf_at_both, partial(_heights, cdf), scale=np.abs(np.asarray(scale, dtype=float)))
+
+
+def _heights(cdf: Callable[[Floats], Any], values: Floats) -> Floats:
+    heights = to_array(cdf(values)).astype(float)
+    if heights.shape != values.shape:
+        raise ValueError(f"The cdf gives shape {heights.shape} for draws of shape {values.shape}. They must match.")
+    # Some formulas overflow to NaN on the way to their limit.
+    return np.where(np.isnan(heights) & (np.abs(values) > ENORMOUS), values > 0, heights)
 
 
 def _categorical(shares: Floats) -> VaryingLaw:
     outcomes, last = np.arange(shares.shape[-1]), np.full(shares.shape[:-1], shares.shape[-1] - 1.0)
     return VaryingLaw(
-        partial(_at_both, lambda x: np.sum(shares * (outcomes <= x[..., None]), axis=-1)),
+        _bounds_by(lambda x: np.sum(shares * (outcomes <= x[..., None]), axis=-1)),
         0 * last,
         last,
         log_pmf=lambda x: np.log(np.sum(shares * (outcomes == x[..., None]), axis=-1)),
@@ -202,7 +202,7 @@ def _from_scipy(law: Any) -> VaryingLaw:
         raise TypeError(f"{law.name} needs its parameters: pass {law.name}({law.shapes or 'loc, scale'}).")
     parameters, family = scipy_parameters(law), getattr(law, "dist", None)
     low, high = (np.asarray(end, dtype=float) for end in law.support())
-    made = VaryingLaw(partial(_at_both, law.cdf), low, high, parameters)
+    made = VaryingLaw(_bounds_by(law.cdf, parameters.get("scale", 1.0)), low, high, parameters)
     loc = np.asarray(parameters.get("loc", 0.0), dtype=float)
     if family is not None and family.name in CIRCULAR:
         if np.any(parameters.get("scale", 1) != 1):
@@ -221,7 +221,7 @@ def _from_scipy(law: Any) -> VaryingLaw:
             if type(family)._sf is stats.rv_discrete._sf
             else lambda x: 1 - law.sf(x)
         )
-    return replace(made, cdf_bounds=partial(_at_both, cdf), log_pmf=law.logpmf)
+    return replace(made, cdf_bounds=_bounds_by(cdf), log_pmf=law.logpmf)
 
 
 def _zipf_cdf(exponent: Floats, loc: Floats, values: Floats) -> Floats:
