@@ -116,6 +116,7 @@ def torch_cases():
     import torch
 
     torch.manual_seed(0)
+    torch.set_num_threads(1)
     names = """Bernoulli Beta Binomial Cauchy Chi2 ContinuousBernoulli Exponential FisherSnedecor Gamma
         GeneralizedPareto Geometric Gumbel HalfCauchy HalfNormal InverseGamma Kumaraswamy Laplace LogNormal
         NegativeBinomial Normal Pareto Poisson RelaxedBernoulli StudentT Uniform VonMises Weibull"""

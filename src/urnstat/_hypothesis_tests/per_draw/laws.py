@@ -61,10 +61,9 @@ def judge_pits(
         )
     else:
         checks = PitChecks(pits, piles, vocabulary)
-        weight = _PILES_WEIGHT if piles else 0.0
-        parts, found = _in_bands(checks.parts, bands, 1 - weight, samples)
+        parts, found = _in_bands(checks.parts, bands, 1 - _PILES_WEIGHT, samples)
         if piles:
-            of_piles, piled = _in_bands(checks.pile_parts, bands, weight, samples)
+            of_piles, piled = _in_bands(checks.pile_parts, bands, _PILES_WEIGHT, samples)
             parts += of_piles
             # A pile shows even where it is too small to matter, so the other checks get to place it.
             if not found or found[0].log_pvalue > _LOG_CLEAR:
