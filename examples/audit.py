@@ -126,10 +126,13 @@ def torch_cases():
         "high": [101, 1e6],
         "probs": stats.uniform(1e-3, 0.998),
     }
+    ranges["concentration0"] = [1e-3, 1, 1e3]
     for name in names.split():
         family = getattr(torch.distributions, name)
         arguments = [
-            each for each in inspect.signature(family).parameters if each not in ("logits", "lims", "validate_args")
+            each
+            for each in inspect.signature(family).parameters
+            if each not in ("logits", "lims", "validate_args")
         ]
         parameters = {each: COUNT if each == "total_count" else ranges.get(each, WIDE) for each in arguments}
 
@@ -137,6 +140,8 @@ def torch_cases():
             return family(**{key: torch.tensor(values, dtype=torch.float32) for key, values in given.items()})
 
         yield name, lambda size, law=law, **given: law(**given).sample(), law, parameters
+    randint = np.vectorize(lambda high: torch.randint(high, ()).item())
+    yield "randint", *case(randint, lambda high: stats.randint(0, high), [6, 10**9, 3 * 2**61])[1:]
 
 
 def audit(library):

@@ -170,3 +170,23 @@ def test_bad_input_is_named(rng, changes, message):
     call = {"sampler": lambda size, a: rng.gamma(a), "reference": stats.gamma, "parameters": {"a": [1, 2]}}
     with pytest.raises((TypeError, ValueError), match=message):
         us.assert_distribution(**call | {"samples": 100} | changes)
+
+
+@pytest.mark.parametrize("law", [lambda a: stats.t(a, -7), lambda a: stats.mielke(10.4, a)])
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+def test_a_cdf_that_overflows_far_out_fails_no_sound_sampler(rng, law):
+    result = us.assert_distribution(
+        lambda size, a: law(a).rvs(size, rng), law, parameters={"a": [0.01, 0.02]}, samples=5000
+    )
+    assert result.pvalue > 0.01
+
+
+def test_the_result_says_what_rounding_hides(rng):
+    sampler = lambda size, a: rng.gamma(a)  # noqa: E731
+    result = us.assert_distribution(sampler, stats.gamma, parameters={"a": [0.001, 1]}, samples=500)
+    assert "goes unseen" in str(result)
+
+
+def test_infinity_is_impossible_under_light_tails(rng):
+    sampler = lambda size, loc: np.where(rng.random(size) < 0.01, np.inf, rng.normal(loc))  # noqa: E731
+    assert failure(sampler, stats.norm, 1000, loc=[0, 1]).result.pvalue == 0

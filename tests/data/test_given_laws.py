@@ -144,3 +144,18 @@ def test_torch_in_assertions_and_for_each_draw():
     assert us.Distribution(d.Bernoulli(logits=-40.0)).pmf(1) == pytest.approx(math.exp(-40), abs=0)
     with pytest.raises(TypeError, match="from_log_density"):
         us.Distribution(type("Normal", (d.Normal,), {})(0, 1))
+
+
+def test_the_tail_that_a_cdf_loses_to_overflow_is_still_possible():
+    law = stats.t(0.02, loc=-7)
+    draws = law.rvs(20_000, random_state=1)
+    assert np.isinf(draws).any()
+    assert us.identity_test(draws, law).pvalue > 0.01
+
+
+@pytest.mark.parametrize(("name", "parameters"), [("Chi2", [0.005]), ("InverseGamma", [0.003, 0.3])])
+def test_what_torch_clamps_counts_as_underflow_or_overflow(name, parameters):
+    torch = pytest.importorskip("torch")
+    torch.manual_seed(0)
+    law = getattr(torch.distributions, name)(*parameters)
+    assert us.identity_test(law.sample((2000,)), law).pvalue > 0.01

@@ -173,15 +173,23 @@ def varying_law(reference: Any) -> VaryingLaw:
 
 
 def _bounds_by(cdf: Callable[[Floats], Any], scale: Any = 1.0) -> _CdfBounds:
-    return partial(cdf_at_both, partial(_heights, cdf), scale=np.abs(np.asarray(scale, dtype=float)))
+    def heights(values: Floats) -> Floats:
+        found = to_array(cdf(values)).astype(float)
+        if found.shape != values.shape:
+            raise ValueError(
+                f"The cdf gives shape {found.shape} for draws of shape {values.shape}. They must match."
+            )
+        return found
 
+    def bounds(starts: Floats, stops: Floats) -> tuple[Floats, Floats]:
+        low, high = cdf_at_both(heights, starts, stops, np.abs(np.asarray(scale, dtype=float)))
+        # Where a formula overflows to NaN, all that is known is that the value lies far out.
+        if (lost := np.isnan(low + high) & (np.abs(stops) > ENORMOUS)).any():
+            edge = heights(stops.clip(-ENORMOUS, ENORMOUS))
+            low[lost], high[lost] = np.where(stops > 0, edge, 0)[lost], np.where(stops > 0, 1, edge)[lost]
+        return low, high
 
-def _heights(cdf: Callable[[Floats], Any], values: Floats) -> Floats:
-    heights = to_array(cdf(values)).astype(float)
-    if heights.shape != values.shape:
-        raise ValueError(f"The cdf gives shape {heights.shape} for draws of shape {values.shape}. They must match.")
-    # Some formulas overflow to NaN on the way to their limit.
-    return np.where(np.isnan(heights) & (np.abs(values) > ENORMOUS), values > 0, heights)
+    return bounds
 
 
 def _categorical(shares: Floats) -> VaryingLaw:

@@ -44,6 +44,7 @@ DRAWS = Vocabulary(
     hypothesis="the reference",
 )
 _PILES_WEIGHT = 0.02
+_NOTABLE_WIDTH = 1e-3
 _AS_TELLING = 0.6
 _LOG_CLEAR = math.log(1e-3)
 """Below this p-value, a further band is named."""
@@ -73,11 +74,17 @@ def judge_pits(
     middles = pits.low + (pits.high - pits.low) * np.random.default_rng(0).random(samples)
     twentieths = np.histogram(middles[~pits.impossible], 20, (0, 1))[0]
     name = f"PIT value: where each draw fell in {vocabulary.law.replace('their', 'its')}, in percent"
+    notes = []
+    if (hidden := float(np.mean(pits.high - pits.low))) > _NOTABLE_WIDTH:
+        notes.append(
+            f"On average, {100 * hidden:.3g}% of a draw's law lies within the rounding of its value, or past "
+            "where the cdf can be worked out. A difference within that part goes unseen."
+        )
     return build_result(
-        [Part(1.0, tail, found[:MOST_FINDINGS].copy)],
+        [Part(1.0, tail, found[:MOST_FINDINGS].copy, notes.copy)],
         Details(NO_DISTANCE, partial(plot_twentieths, twentieths, name)),
         hypothesis=vocabulary.hypothesis,
-        statistic=-tail.log_high,
+        statistic=abs(tail.log_high),
         samples=samples,
         distinct=len(np.unique(pits.values)),
     )
