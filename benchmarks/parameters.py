@@ -38,6 +38,5 @@ for excess in 1.03, 1:
     pvalues = np.array(
         [us.per_draw_test(rng.poisson(excess * each), stats.poisson(each)).pvalue for each in rates]
     )
-    print(
-        f"Poisson rates times {excess}: p <= 1e-9 in {np.mean(pvalues <= 1e-9):.0%}, and <= 0.05 in {np.mean(pvalues <= 0.05):.0%}"
-    )
+    deep, everyday = np.mean(pvalues <= 1e-9), np.mean(pvalues <= 0.05)
+    print(f"Poisson rates times {excess}: p <= 1e-9 in {deep:.0%}, and <= 0.05 in {everyday:.0%}")

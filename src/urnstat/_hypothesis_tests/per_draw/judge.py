@@ -56,7 +56,7 @@ def per_draw_test(outcomes: Any, probabilities: Any = None, *, logits: Any = Non
         raise TypeError("Give the rows once: as probabilities, or as logits=.")
     # A generator seeded with another's output shares no stream with it, or with any that it spawns.
     private = np.random.default_rng(np.random.default_rng(rng).integers(2**63, size=4))
-    if is_instance(probabilities, "torch.distributions", "Categorical"):
+    if is_instance(probabilities, "torch.distributions", "Categorical") and probabilities.batch_shape:
         probabilities = from_torch(probabilities)
     if is_law(probabilities):
         return _test_forecasts(outcomes, probabilities, private)
@@ -104,7 +104,7 @@ def _test_forecasts(outcomes: Any, forecasts: Any, rng: np.random.Generator) -> 
     varying = {
         name: np.broadcast_to(np.asarray(values, dtype=float), draws.shape).ravel()
         for name, values in law.parameters.items()
-        if np.size(values) > 1
+        if math.prod(np.shape(values)) > 1
     }
     return judge_pits(pits, {}, bands_of_forecasts(varying, draws.size), FORECASTS)
 
