@@ -138,7 +138,7 @@ def kernel_pvalue(a, b, energy):
 
 
 def rows_needed(pvalue, samplers, most):
-    """The least size at which most runs reach 0.01, by bisection. A lead of three runs settles a size."""
+    """The least size at which most runs reach 0.01, by bisection. A lead of three settles a size."""
 
     def is_enough(size):
         hits = misses = 0

@@ -11,6 +11,7 @@ from urnstat._data.inputs import drop_unit_axes, is_array, is_instance, to_array
 from urnstat._data.laws.from_scipy import is_scipy
 from urnstat._data.laws.from_torch import is_torch
 from urnstat._data.laws.varying import is_law
+from urnstat._data.laws.vectors import vector_law
 from urnstat._data.weights import is_size
 from urnstat._labels.values import NUMBERS, kind_of, plain, show
 
@@ -40,6 +41,11 @@ def as_reference(reference: Any) -> Distribution:
         raise TypeError(
             "Counts are a sample, with noise of their own, so they are no reference. To compare two samples "
             "use two_sample_test. To treat the counts as exact weights, pass Distribution(counts.to_dict())."
+        )
+    if vector_law(reference):
+        raise TypeError(
+            "A law of vectors has no distance or plan. It serves as the reference of identity_test, and of "
+            "assert_distribution with samples=."
         )
     if is_size(reference) or isinstance(reference, range | Set):
         return Distribution.uniform(reference)

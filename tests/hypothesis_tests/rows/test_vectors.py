@@ -194,6 +194,7 @@ ROWS = np.arange(30.0).reshape(10, 3)
         (lambda: us.two_sample_test(ROWS, ROWS, anytime=True), "one look"),
         (lambda: us.two_sample_test(ROWS, ROWS, statistic="tv"), "default statistic"),
         (lambda: us.identity_test(ROWS, LAWS["normal"], epsilon=0.1), "no distance"),
+        (lambda: us.plan(LAWS["normal"], epsilon=0.1, delta=0.1), "no distance or plan"),
         (lambda: us.identity_test(ROWS.T, LAWS["normal"]), "a row of 3 entries"),
         (lambda: us.identity_test(ROWS, stats.multivariate_t([0, 0, 0])), "two_sample_test"),
         (lambda: us.assert_distribution(LAWS["normal"].rvs, LAWS["normal"], epsilon=0.1), "no miss rate"),

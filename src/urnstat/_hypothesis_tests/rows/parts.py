@@ -167,10 +167,14 @@ class Columns:
 
 
 def _short(cuts: Floats, cut: float) -> str:
-    """A cut, in as few digits as keep it well apart from the others."""
-    gaps = np.abs(cuts[cuts != cut] - cut)
-    slack = gaps.min() / 20 if len(gaps) else 0.0
-    return words.label(words.roundest(cut - slack, cut + slack) if 0 < slack < math.inf else float(cut))
+    """A cut, in as few digits as keep it well apart from the others, and from 0 and 1."""
+    if math.isinf(cut):
+        return str(cut)
+    others = np.append(cuts, [0, 1])
+    slack = np.abs(others[others != cut] - cut).min() / 20
+    return words.label(
+        words.roundest(cut - slack, cut + slack) if cut - slack < cut + slack < math.inf else float(cut)
+    )
 
 
 def unless_named(named: Sequence[Part], summaries: Sequence[Part]) -> list[Part]:
