@@ -1,6 +1,8 @@
 """References that are given by a cdf, by a log density, or by PyTorch."""
 
 import math
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -159,3 +161,14 @@ def test_what_torch_clamps_counts_as_underflow_or_overflow(name, parameters):
     torch.manual_seed(0)
     law = getattr(torch.distributions, name)(*parameters)
     assert us.identity_test(law.sample((2000,)), law).pvalue > 0.01
+
+
+def test_decimal_commas_are_named_and_the_remedy_works(tmp_path):
+    values = stats.norm(100, 10).rvs(200, random_state=0)
+    path = tmp_path / "values.csv"
+    path.write_text("id;v\n" + "".join(f"{i};{value}\n" for i, value in enumerate(values)).replace(".", ","))
+    command = [sys.executable, "-m", "urnstat", "test", path, "--column", "v", "--against", "norm(100,10)"]
+    assert "--decimal ," in subprocess.run(command, capture_output=True, text=True).stderr
+    assert (
+        "No evidence" in subprocess.run([*command, "--decimal", ","], capture_output=True, text=True).stdout
+    )
