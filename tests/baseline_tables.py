@@ -54,5 +54,6 @@ def table(week=0, rows=1_800):
         "order": ["unknown" if i % 20 == 0 else f"ORD-{i}" for i in serial],
         "token": [f"tok {''.join(chr(97 + int(digit)) for digit in str(i))} {i}" for i in serial],
         "placed": [start + timedelta(minutes=i) if i % 10 else datetime(1900, 1, 1) for i in serial],
+        "due": [f"{13 + i % 14}/{week + 1:02}/2024" for i in serial],
         "logged": [(start + timedelta(minutes=i)).isoformat() for i in serial],
     }

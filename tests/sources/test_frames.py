@@ -10,12 +10,13 @@ from collections import Counter
 from decimal import Decimal
 
 import duckdb
+import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
 
-from urnstat import compare_tables, count
+from urnstat import Baseline, compare_tables, count
 
 DAY = datetime.date(2024, 2, 29)
 COLUMNS = {
@@ -236,3 +237,8 @@ def test_spark_gives_times_in_seconds(spark, sql_type):
     text = "1970-01-03 00:00:00Z" if sql_type == "TIMESTAMP" else "1970-01-03"
     frame = nw.from_native(spark.sql(f"SELECT CAST('{text}' AS {sql_type}) AS x"))
     assert QueriedColumn("time", 1, frame, list).in_seconds().span().low == 2 * 86_400
+
+
+def test_spark_makes_the_same_baseline(spark):
+    numbers = spark.range(21_000).selectExpr("sqrt(id) AS x")
+    assert Baseline(numbers) == Baseline({"x": np.sqrt(np.arange(21_000))})

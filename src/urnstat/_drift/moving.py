@@ -5,6 +5,7 @@ hidden change cannot.
 """
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -75,10 +76,19 @@ def lone_dates(a: CountedColumn, b: CountedColumn) -> list[str]:
     return sorted(min(years[year]) for year in years if nearby[year] == 1)
 
 
+def rows_by_year(dates: CountedColumn) -> Counter[int]:
+    """Of such dates, by the first four digits that stand alone."""
+    years: Counter[int] = Counter()
+    for text, rows in zip(dates.texts.tolist(), dates.counts._counts.tolist(), strict=True):
+        if found := _YEAR_IN_TEXT.search(text):
+            years[int(found[0])] += rows
+    return years
+
+
 def years_spanned(dates: CountedColumn) -> int:
     """From the first year that such dates name to the last, apart from lone ones."""
-    texts = set(dates.texts.tolist()) - set(lone_dates(dates, dates))
-    years = [int(found[0]) for text in texts if (found := _YEAR_IN_TEXT.search(text))]
+    lone = "\n".join(lone_dates(dates, dates))
+    years = set(rows_by_year(dates)) - set(map(int, _YEAR_IN_TEXT.findall(lone)))
     return max(years, default=0) - min(years, default=0)
 
 

@@ -74,9 +74,14 @@ class Profile:
         return {examples[i]: int(times[i]) for i in np.flatnonzero(times >= least)[-_PLACEHOLDERS:]}
 
     def may_have_placeholders(self) -> bool:
-        """Spares an engine from counting every number, if no narrow stretch holds enough rows for one."""
-        if not isinstance(self.column, QueriedColumn) or self.column.type != "number":
+        """Spares an engine from counting every value, if no narrow stretch holds enough rows for one."""
+        if not isinstance(self.column, QueriedColumn):
             return True
+        if self.column.type != "number":
+            valued = sum(form.rows for form in next(iter(self._forms.values()), {}).values())
+            return (
+                self.column.type != "text" or self.column.most_in_one_second() >= _PLACEHOLDER_SHARE * valued
+            )
         low, high, below, above = self.column.span()
         if below or above or not low < high:
             return True

@@ -14,7 +14,7 @@ from urnstat._labels.spelling import as_numbers, is_missing, read_number
 from urnstat._labels.times import Precise
 from urnstat._labels.values import is_numeric, objects
 from urnstat._sources.forms import ISO_TIME, NO_WORDS, NOT_POSITIVE, POSITIVE, Form, form_of, forms_of
-from urnstat._sources.queries import Extremes, QueriedColumn, Repeats
+from urnstat._sources.queries import Extremes, QueriedColumn, Repeats, cells_of_sorted
 
 _TYPES = {"time": date, "duration": timedelta | time, "text": str | UUID | bytes}
 _LARGEST = float(np.finfo(float).max)
@@ -76,11 +76,7 @@ class CountedColumn:
         return Extremes(finite.min(initial=np.inf), finite.max(initial=-np.inf), int(below), int(above))
 
     def cells(self, low: float, high: float, step: float, single: bool) -> tuple[Floats, Floats, Ints]:
-        x = self.numbers.astype(np.float32).astype(float) if single else self.numbers
-        inside = slice(np.searchsorted(x, low), np.searchsorted(x, high, side="right"))
-        x, counts = x[inside], self._read._counts[inside]
-        starts = np.flatnonzero(np.diff(np.ceil(x / step), prepend=-np.inf))
-        return x[starts], np.maximum.reduceat(x, starts), np.add.reduceat(counts, starts)
+        return cells_of_sorted(self.numbers, self._read._counts, low, high, step, single)
 
     def rows_up_to(self, edges: Floats) -> Ints:
         return np.append(0, np.cumsum(self._read._counts))[np.searchsorted(self.numbers, edges, side="right")]

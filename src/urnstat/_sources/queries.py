@@ -103,6 +103,8 @@ class QueriedColumn:
         import narwhals.stable.v2 as nw
 
         x, eager, found = nw.col("x"), hasattr(self.frame, "shape"), []
+        if eager and self.rows <= _SLICE:
+            return cells_of_sorted(self._sorted, None, low, high, step, single)
         for start in range(0, self.rows, _SLICE) if eager else [0]:
             rows = (self.frame[start : start + _SLICE] if eager else self.frame).select(x)
             if single:
@@ -188,6 +190,13 @@ class QueriedColumn:
         times, examples, values = _fetch(tally.group_by("times").agg(x.min(), values=nw.len()).sort("times"))
         return Repeats(times.astype(np.int64), values.astype(np.int64), examples.tolist())
 
+    def most_in_one_second(self) -> int:
+        """Of ISO times as text, the most rows that share their minute and second. No one value has more."""
+        import narwhals.stable.v2 as nw
+
+        clocks = self._present().select(nw.col("x").str.slice(14, 5)).group_by("x").agg(rows=nw.len())
+        return int(_fetch(clocks.select("rows"))[0].max(initial=0))
+
     def rows_holding(self, value: float | str) -> int:
         import narwhals.stable.v2 as nw
 
@@ -203,6 +212,9 @@ class QueriedColumn:
                 return found
         x, form = nw.col("x"), nw.col("form")
         if self.type == "number":
+            ends = self._present().select(rows=nw.len(), least=x.min(), greatest=x.max())
+            if hasattr(self.frame, "shape") and (every := Form(*fetch_row(ends))).rows and every.least > 0:
+                return {POSITIVE: every}
             rough = nw.when(x > 0).then(nw.lit(POSITIVE)).otherwise(nw.lit(NOT_POSITIVE))
         else:
             rough = x.str.replace_all(DIGITS, "9")
@@ -241,6 +253,18 @@ class QueriedColumn:
 
         rows = self.frame.drop_nulls("x")
         return rows.filter(~nw.col("x").is_nan()) if self.type == "number" else rows
+
+
+def cells_of_sorted(
+    x: Floats, counts: Ints | None, low: float, high: float, step: float, single: bool
+) -> tuple[Floats, Floats, Ints]:
+    """`QueriedColumn.cells`, of ascending numbers. With no `counts`, each is one row."""
+    x = x.astype(np.float32).astype(float) if single else x
+    inside = slice(np.searchsorted(x, low), np.searchsorted(x, high, side="right"))
+    x = x[inside]
+    starts = np.flatnonzero(np.diff(np.ceil(x / step), prepend=-np.inf))
+    rows = np.diff(starts, append=len(x)) if counts is None else np.add.reduceat(counts[inside], starts)
+    return x[starts], np.maximum.reduceat(x, starts), rows
 
 
 def _bisection(edges: list[float], low: int, high: int) -> str:

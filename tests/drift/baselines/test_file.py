@@ -24,7 +24,7 @@ def test_format_1_opens_whole():
     baseline = us.Baseline.load(HERE / "format-1.json")
     measurements = dict.fromkeys(["count", "real", "price", "wait", "born", "size"], "measurement")
     identifiers = dict.fromkeys(["row", "line", "order", "token"], "identifier")
-    times = {"placed": "time", "logged": "time"}
+    times = {"placed": "time", "logged": "time", "due": "time"}
     assert baseline.kinds == KINDS | measurements | identifiers | times | {
         "half": "category",
         "grade": "category",
@@ -39,6 +39,7 @@ def test_format_1_opens_whole():
 def test_format_1_still_finds_a_change_in_every_column():
     later = {name: [column[7]] * 900 + [*column[900:]] for name, column in table(1).items()}
     later["logged"][:900] = ["9999-12-31"] * 900
+    later["due"][:900] = ["01/01/1900"] * 900
     drift = us.compare_tables(HERE / "format-1.json", later)
     assert {name for name, pvalue in drift.adjusted_pvalues.items() if pvalue > 1e-6} == set()
 

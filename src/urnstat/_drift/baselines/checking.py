@@ -62,7 +62,7 @@ def check_column(saved: SavedColumn, side: Side, options: Options) -> tuple[Comp
 
 def _suggestion(saved: SavedColumn, reading: Reading) -> Wording | None:
     of_times = reading.scale is not None and reading.scale.number is scales.TIMES.number
-    if saved["kind_chosen"] or not (of_times or saved["kind"] == CATEGORY):
+    if saved["kind_chosen"] or not (of_times or (saved["kind"] == CATEGORY and reading.a.type == "text")):
         return None
     own = kind_option(from_json(saved["name"]), TIME if of_times else IDENTIFIER)
     return Wording(f"{own.python} to Baseline", f"{own.command} to urnstat baseline")

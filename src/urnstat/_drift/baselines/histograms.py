@@ -18,8 +18,8 @@ from urnstat._sources.cuts import Stretches
 
 _FINE_CELLS, _TESTED_CELLS = 800, 200
 _ONE_LEFT_OUT_IN, _MOST_LEFT_OUT = 20, 50_000
-_STEPS_OUTWARD = 4.0 ** np.arange(-2, 11)
-"""Further cuts lie this many times the range beyond its ends, so that wild values stand apart."""
+_STEPS_OUTWARD = 4.0 ** np.arange(-3, 11)
+"""Further cuts lie this many times the range beyond its ends, and at 0, so that wild values stand apart."""
 _SAME = 1e-13
 """Format 1 takes a number that is relatively this near to a cut for the cut itself."""
 
@@ -64,7 +64,7 @@ def _extended(values: Floats) -> Floats:
         return values
     with np.errstate(over="ignore"):
         steps = (np.ptp(finite) or abs(finite[0]) or 1) * _STEPS_OUTWARD
-        return np.concatenate([values, finite[0] - steps, finite[-1] + steps])
+        return np.concatenate([values, [0], finite[0] - steps, finite[-1] + steps])
 
 
 def _cuts_at(values: Floats) -> Floats:

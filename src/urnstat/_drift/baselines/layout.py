@@ -25,6 +25,7 @@ class Group(TypedDict, total=False):
     forms_without_words: dict[str, int]
     repeats: list[list[int]]
     periods: list[list[float]]
+    years: list[list[int]]
 
 
 class SavedScale(TypedDict):

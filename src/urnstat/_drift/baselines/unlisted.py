@@ -10,14 +10,14 @@ from urnstat._drift import untested
 from urnstat._drift.baselines.layout import Group
 from urnstat._drift.entries import Options
 from urnstat._drift.kinds import IDENTIFIER, TIME, Reading
-from urnstat._drift.moving import APART, FURTHEST_MOVE
+from urnstat._drift.moving import APART, FURTHEST_MOVE, YEAR, rows_by_year
 from urnstat._drift.profiles import Profile
 from urnstat._drift.scales import TIMES
 from urnstat._drift.shares import Share, placeholder_rows
 from urnstat._labels.values import plain
 from urnstat._report import words
 from urnstat._results import Result
-from urnstat._sources.columns import Column, only_missing
+from urnstat._sources.columns import Column, counted, only_missing
 from urnstat._sources.cuts import cut
 from urnstat._sources.forms import (
     ALL_WORDS,
@@ -71,6 +71,15 @@ class Unlisted:
         cells = cells.joined(np.flatnonzero(np.append(True, cells.lows[1:] - cells.highs[:-1] > APART)))
         return [list(map(plain, own)) for own in zip(cells.lows, cells.highs, cells.first, strict=True)]
 
+    @cached_property
+    def years(self) -> list[list[int]]:
+        """Each year and its rows, of dates that repeat and whose order is not known."""
+        column = self.profile.column
+        if self.typed_times or self.numeric or set(self.forms(WORDLESS)) == {ISO_TIME}:
+            return []
+        found = rows_by_year(counted(column)) if self.profile.repeats.typical > 1 else {}
+        return sorted(map(list, found.items()))
+
     def own_rule(self, reading: Reading) -> str:
         """The rule for a baseline of this column."""
         if self.numeric:
@@ -98,7 +107,7 @@ class Unlisted:
         if _DETAILS.get(rule, NO_WORDS) != NO_WORDS:
             group["forms_without_words"] = {name: form.rows for name, form in self.forms(WORDLESS).items()}
         if kind == TIME:
-            group["periods"] = self.periods
+            group["periods"], group["years"] = self.periods, self.years
         return group
 
 
@@ -139,8 +148,9 @@ def judge(
     shares = _commonest(profiles, second, kind, sizes)
     if kind == TIME:
         shares |= _lone_periods(saved["periods"], second.periods, sizes)
-    # The bounds for all values and those for all intervals each get half of the error.
-    shares = {text: replace(share, rivals=2 * share.rivals) for text, share in shares.items()}
+        shares |= _lone_years(saved["years"], second.years, sizes) if saved["years"] else {}
+    # The bounds for all values, for all intervals and for all years each get a third of the error.
+    shares = {text: replace(share, rivals=3 * share.rivals) for text, share in shares.items()}
     return untested.judge_untested(reading, profiles, options, shares), reading, counts
 
 
@@ -188,6 +198,17 @@ def _lone_periods(
             share = replace(share, rivals=share.rivals**2, slack=4 * share.slack)
             shares[words.values(_time(low), _time(high))] = share
     return shares
+
+
+def _lone_years(first: list[list[int]], second: list[list[int]], sizes: tuple[int, int]) -> dict[str, Share]:
+    """Those over ten years from all others, as in 01/01/1900."""
+    before, now = ({pair[0]: pair[1] for pair in side} for side in (first, second))
+    every = sorted(before | now) if now else []
+    return {
+        f"dates in {year}": placeholder_rows((before.get(year, 0), now.get(year, 0)), sizes)
+        for year in every
+        if sum(abs(other - year) * YEAR <= FURTHEST_MOVE for other in every) == 1
+    }
 
 
 def pooled(readings: list[Reading]) -> tuple[Profile, Profile]:

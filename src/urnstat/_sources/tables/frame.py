@@ -118,12 +118,16 @@ class FrameTable(Table):
         return Tally(labels, amounts.astype(np.int64), distinct=is_text)
 
     def column(self, name: Any) -> Counts | QueriedColumn:
+        import narwhals.stable.v2 as nw
+
         if not is_long(self._length) or (column := self._queried(name)) is None:
             return self.counts(name)
-        cuts_slowly = is_eager(self._frame) and not self._frame.implementation.is_polars()
-        if column.type == "number" and cuts_slowly and sorts_quickly(self._length):
+        if column.type == "number" and is_eager(self._frame) and sorts_quickly(self._length):
             stored = column.frame["stored"]
-            return count_array(stored.to_numpy()) if stored.dtype.is_float() else self.counts(name)
+            if stored.dtype in (nw.Int32, nw.Int64) and not stored.null_count():
+                return count_array(stored.to_numpy())
+            if not self._frame.implementation.is_polars():  # Only Polars is quick to cut.
+                return count_array(stored.to_numpy()) if stored.dtype.is_float() else self.counts(name)
         return column
 
     def groups(self, name: Any, by: Any, count: Callable[[], Groups]) -> GroupedColumn | None:
