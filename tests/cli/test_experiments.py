@@ -21,6 +21,11 @@ FILES = {
     "new": "did\n" + "1\n" * 90 + "0\n" * 310,
     "panel": "before,after\n" + "yes,no\n" * 10 + "no,yes\n" * 28 + "no,no\n" * 200,
     "changes": "before,after,n\nyes,no,10\nno,yes,28\nno,no,200\n",
+    "rates": "arm,rate\nold,0.1\nnew,0.225\n",
+    "few": "arm,users,orders\nold,400,1\nnew,400,2\n",
+    "pages": "arm,pages\n" + "old,1\nnew,1\nold,2\nnew,2\n" * 30 + "new,500\n",
+    "arms": "arm,did\n"
+    + "".join(f"{a},yes\n" * n + f"{a},no\n" * 90 for a, n in zip("ABC", (9, 9, 40), strict=True)),
     "times": "ms\n" + "".join(f"{i * 1.37:.2f}\n" for i in range(300)),
 }
 TOTALS = "--arm arm --control old --users users --conversions orders"
@@ -77,6 +82,41 @@ def test_several_arms_cells_and_every_look(command):
     assert re.search(r"outcome +observed +expected +adjusted p\n +0 +310 +360 ", text)
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "totals.csv --column orders",
+        "daily.csv --column orders",
+        "few.csv --column orders",
+        "rates.csv --column rate",
+    ],
+)
+def test_totals_are_not_read_as_outcomes(command, source):
+    status, text = command(f"experiment {source} --arm arm --control old")
+    assert (status, "--users and --conversions" in text, "--no-count-column" in text) == (2, True, True)
+    assert command(f"experiment {source} --arm arm --control old --no-count-column")[0] == 0
+
+
+def test_totals_are_not_read_as_outcomes_with_their_users_as_counts(command):
+    status, text = command(
+        "experiment totals.csv --arm arm --control old --column orders --count-column users"
+    )
+    assert (status, "--users and --conversions" in text, "urnstat independence" in text) == (2, True, True)
+    assert command("independence totals.csv --column arm --column orders --count-column users")[0] == 1
+
+
+def test_numbers_that_repeat_are_outcomes_and_one_can_be_named(command):
+    arguments = "experiment pages.csv --arm arm --control old --column pages"
+    assert "name an outcome with --effect" in command(arguments)[1]
+    assert command(f"{arguments} --effect 2 --json")[1]["effect"]["shares"] == [30 / 60, 30 / 61]
+
+
+def test_several_arms_are_set_against_the_control_unasked(command):
+    arguments = "experiment arms.csv --arm arm --control B --column did"
+    assert command(f"{arguments} --json") == command(f"{arguments} --effect yes --json")
+    assert "all 2 comparisons with group 'B' together" in command(arguments)[1]
+
+
 @pytest.mark.parametrize("source", ["panel.csv", "changes.csv --count-column n"])
 def test_pairs_get_mcnemar_s_test(command, source):
     _, answer = command(f"experiment {source} --paired --column before --column after --effect yes --json")
@@ -88,7 +128,7 @@ def test_pairs_get_mcnemar_s_test(command, source):
     [
         ("experiment totals.csv --arm arm --control old --users orders --conversions users", "only 90 in"),
         (f"experiment three.csv {TOTALS}", "'old' is not among the arms"),
-        (f"experiment three.csv {TOTALS.replace('old', '0')} --anytime", "has 3 arms"),
+        (f"experiment three.csv {TOTALS.replace('old', '0')} --anytime", "divide --alpha by 2"),
         ("experiment rows.csv --arm arm --column did", "--control A"),
         ("experiment rows.csv --arm arm --control old", "one --column"),
         ("experiment panel.csv --paired --column before", "two columns"),

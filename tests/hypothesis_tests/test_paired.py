@@ -101,6 +101,7 @@ def test_pairs_that_never_differ_are_no_evidence():
     [
         ({"a": 3}, {"a": 3}, {}, "which items are pairs"),
         ([1, 2], [1], {}, "2 and 1 items"),
+        (pd.Series([1, 2]), pd.Series([1, None]).dropna(), {}, "2 and 1 items"),
         ([], [], {}, "0 and 0 items"),
         (np.eye(3), np.eye(3), {}, "one column of each"),
         ([1, 2], [2, 1], {"anytime": True}, "Leave out"),

@@ -11,6 +11,7 @@ from urnstat._report.terminal import progress
 
 if TYPE_CHECKING:
     from urnstat import Counts, Result
+    from urnstat._data.crosstab import Crosstab
 
 
 @click.command(short_help="Say by how much arms, or paired values, differ.")
@@ -45,6 +46,7 @@ def experiment(
       urnstat experiment panel.csv --paired --column before --column after
     """
     from urnstat._hypothesis_tests.homogeneity.paired import judge_pairs
+    from urnstat._results.building import with_notes
     from urnstat._sources.crosstabs import as_crosstab
     from urnstat._sources.paired import pairs_in
 
@@ -72,11 +74,38 @@ def experiment(
         raise click.UsageError(
             "Name one --column of outcomes, or else two columns as --users and --conversions."
         )
+    table = as_crosstab(counts)
+    if columns and count_column is not False:
+        _refuse_totals(table, columns[0], weighted=bool(count_column))
     with progress("Testing"):
-        result = _test_arms(counts, control, anytime)
+        result = _test_arms(counts, table, control, anytime)
+    if judging["effect"] is None and table.outcomes.size > 2:
+        result = with_notes(
+            result, ["To see by how much the arms differ, name an outcome with --effect."].copy
+        )
+    elif judging["effect"] is None and table.groups.size > 2:
+        judging["effect"] = table.outcomes.label(int(table.column_totals.argmin()))
     if result.sample_sizes or judging["effect"] is None:
         judging["control"] = None  # It has done its work.
     return judge(result, **judging)
+
+
+def _refuse_totals(table: "Crosstab", column: str, *, weighted: bool) -> None:
+    """Each arm's or day's conversions, read as outcomes, would make a test of a few meaningless labels."""
+    from urnstat._sources.series import SHORT
+
+    outcomes, rows = table.outcomes, len(table.counts) if weighted else table.total
+    seldom_repeat = outcomes.size == rows if weighted else rows < min(SHORT, 2 * outcomes.size)
+    large = (
+        outcomes.integers
+        and outcomes.values(table.columns[table.columns < len(outcomes.labels)]).max() > rows
+    )
+    if (seldom_repeat and large) or (outcomes.ordered and table.total == table.groups.size > 1):
+        raise ValueError(
+            f"The column {column!r} has {words.counted(rows, 'number')}, which may be totals. "
+            "If so, name the columns of counts with --users and --conversions, in place of --column. "
+            + ("If not, use `urnstat independence`." if weighted else "If not, pass --no-count-column.")
+        )
 
 
 def _conversions(file: str, arm: str, users: str, conversions: str, layout: dict[str, Any]) -> "Counts":
@@ -99,7 +128,7 @@ def _conversions(file: str, arm: str, users: str, conversions: str, layout: dict
     return Counts(pairs)
 
 
-def _test_arms(counts: "Counts", control: str, anytime: bool) -> "Result":
+def _test_arms(counts: "Counts", table: "Crosstab", control: str, anytime: bool) -> "Result":
     """Two arms are two samples, with the control first."""
     import numpy as np
 
@@ -108,13 +137,15 @@ def _test_arms(counts: "Counts", control: str, anytime: bool) -> "Result":
     from urnstat._hypothesis_tests.by_outcome import position_of
     from urnstat._hypothesis_tests.homogeneity.two_sample import judge_aligned
     from urnstat._results.building import with_notes
-    from urnstat._sources.crosstabs import as_crosstab
 
-    table = as_crosstab(counts)
     base, arms = position_of(control, table.groups, "arms"), table.groups.size
-    if arms == 1 or (anytime and arms > 2):
-        wanted = "With --anytime, keep the rows of two." if arms > 1 else "Two or more are needed."
-        raise ValueError(f"The file has {words.counted(arms, 'arm')}. {wanted}")
+    if arms == 1:
+        raise ValueError("The file has 1 arm. Two or more are needed.")
+    if anytime and arms > 2:
+        raise ValueError(
+            f"The file has {arms:,} arms. With --anytime, keep the control and one other at a time, "
+            f"and divide --alpha by {arms - 1:,}, so that it covers all the comparisons."
+        )
     if arms > 2:
         return independence_test(counts)
     grid = table.binned(np.arange(2), np.arange(table.outcomes.size)).astype(np.int64)

@@ -51,7 +51,8 @@ class AgainstReference(OneComparison):
         position = position_of(outcome, outcomes, "outcomes that the reference allows")
         if placed.layout.merged_mass and len(set(ends := outcomes.span(position, position))) > 1:
             raise ValueError(
-                f"{show([outcome])} is so rare that it was tested with all {words.values(*ends)}."
+                f"{show([outcome])} is so rare that it was tested with all {words.values(*ends)}. "
+                "For its own effect, test whether each sample equals it, against that chance."
             )
         return self._effect(position, error)
 

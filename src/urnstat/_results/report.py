@@ -110,6 +110,11 @@ class Report:
         if overstated and not result._details.named_effects:
             return [*str(widened_to_no_effect(effects[0])).splitlines(), _WIDENED]
         lines = [line for effect in effects for line in str(effect).splitlines()]
+        if len(effects) > 1:
+            lines.append(
+                f"The intervals cover all {len(effects):,} comparisons with {effects[0].sides[0]} together. "
+                "The test itself sets each group against all the others."
+            )
         if not overstated and not (self.rejected and effects and not any(map(all, clear))):
             return lines
         if result.distinct > 2 or len(effects) > 1:
@@ -119,9 +124,7 @@ class Report:
         elif result.anytime:
             reason = "bounds at every look come from other likelihood ratios than the p-value"
         else:
-            reason = (
-                "each end of an interval is a one-sided test at half of the level, and the p-value is not"
-            )
+            reason = "an interval splits the chance of error evenly between its sides, and the test need not"
         clash = (
             "leaves out {}, yet the test does not reject"
             if overstated
