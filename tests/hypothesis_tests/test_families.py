@@ -190,3 +190,8 @@ def test_a_narrow_rejection_says_why_and_what_was_looked_at():
     assert result.findings[0].pvalue == result.pvalue <= 0.05
     assert result.findings[0].description.startswith("too much spread")
     assert "Looked at the spread" in str(result)
+
+
+def test_too_many_zeros_is_said_once():
+    findings = us.family_test(us.Counts([130, 20, 45, 60, 60, 45, 30, 15]), "poisson").findings
+    assert [finding.observed for finding in findings if finding.outcomes == (0,)] == [130]

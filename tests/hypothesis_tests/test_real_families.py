@@ -221,3 +221,45 @@ def test_the_command_reads_a_column_with_gaps(tmp_path, capsys):
     assert "skewed to the right" in capsys.readouterr().out
     assert run([*command, "lognormal", "--drop-missing", "--json"]) == 0
     assert json.loads(capsys.readouterr().out)["pvalue"] == us.family_test(values, "lognormal").pvalue
+
+
+@pytest.mark.parametrize("family", ["normal", "exponential"])
+def test_distortions_rise(family):
+    law = LAWS[family]
+    variates = law.ppf(stats.norm.cdf(np.linspace(-6, 6, 481)))
+    assert all(np.diff(bend(variates, 4.0)).min() >= 0 for bend in law.distortions)
+
+
+@pytest.mark.parametrize(("mean", "spread", "factor"), [(67, 3, 2.54), (15, 4, 1.8), (70, 9, 2.2046)])
+def test_values_that_were_rounded_in_two_units_keep_the_level(mean, spread, factor):
+    rng = np.random.default_rng(0)
+    samples = [(rng.normal(mean, spread, 5000).round() * factor).round() for _ in range(30)]
+    assert_level([us.family_test(sample, "normal").pvalue for sample in samples])
+    skewed = (rng.gamma(30, spread / 5, 5000).round() * factor).round()
+    assert us.family_test(skewed, "normal").pvalue < 1e-6
+
+
+def test_a_lone_gap_is_not_taken_for_the_step():
+    result = us.family_test(us.count([1] * 8 + [9]), "normal")
+    assert result.pvalue < 0.001
+    assert result.findings[0].description == "high outlier at 9"
+    assert us.family_test(us.count([170] * 8 + [175]), "normal").pvalue > 0.05
+
+
+def test_duplicates_are_not_called_rounding():
+    values = np.random.default_rng(0).normal(900, 300, 200)
+    assert "rounded" not in str(us.family_test(np.append(values, np.sort(values)[[1, 5, 90]]), "normal"))
+
+
+def test_each_rejection_of_a_tiny_sample_has_a_finding():
+    rng = np.random.default_rng(0)
+    results = [us.family_test(rng.uniform(5, 9, size), "exponential") for size in (4, 5, 6) * 5]
+    assert sum(result.pvalue <= 0.05 for result in results) > 10
+    assert all(result.findings for result in results if result.pvalue <= 0.05)
+
+
+def test_a_tail_that_is_as_expected_is_no_finding():
+    rng = np.random.default_rng(0)
+    for _ in range(10):
+        findings = us.family_test(rng.gamma(8, size=150), "normal").findings
+        assert len(findings) < 2 or all((f.observed - f.expected) ** 2 > f.expected for f in findings)

@@ -120,3 +120,15 @@ def test_a_change_that_is_spread_thin_has_no_finding():
 def test_a_table_does_not_load_scipy_stats():
     code = "import sys, urnstat; urnstat.independence_test([[20, 9, 30], [9, 20, 30], [14, 15, 30]]).findings"
     subprocess.run([sys.executable, "-c", f"{code}; assert 'scipy.stats' not in sys.modules"], check=True)
+
+
+def test_a_trend_is_not_repeated_as_a_block():
+    (finding,) = us.independence_test([[0, 4], [9, 10], [15, 23], [67, 29], [81, 17]]).findings
+    assert "trend across the groups" in finding.description
+
+
+def test_a_trend_is_not_shown_by_nearly_all_of_the_samples():
+    table = [[10, 3], [38, 14], [153, 95], [106, 81], [53, 37], [119, 108], [72, 55]]
+    (finding,) = us.independence_test(table).findings
+    assert finding.description == "a rising trend across the groups, as in outcome 1 in groups from 0 to 1"
+    assert (finding.observed, round(finding.expected)) == (17, 27)

@@ -63,7 +63,9 @@ def _findings(whole: Part, parts: list[Part]) -> Sequence[Finding]:
     """If no part is significant alone, the clearest says why the test rejects, with the test's p-value."""
     log_pvalue = whole.tail.log_high
     if (found := whole.findings()) or log_pvalue > LOG_LEVEL:
-        return found
+        # The zeros are checked both alone and among the single values. The clearer of the two speaks.
+        zeros = [finding for finding in found if finding.outcomes == (0,)]
+        return [finding for finding in found if finding not in zeros[1:]]
     clearest = min(parts, key=lambda part: part.tail.log_high - math.log(part.weight))
     if clearest.tail.log_high > _FAIR_PART * log_pvalue:
         return []

@@ -60,7 +60,14 @@ def blocks(table: Crosstab, floor: float) -> list[Block]:
     # A contrast would make a steady trend, or one group's shift, look like a sudden change.
     if found and not (leaning.across_groups or (leaning.along_outcomes and len(leaning.rows) == 1)):
         return found
-    return [_of_leaning(table, leaning, floor), *found][:MOST_FINDINGS]
+    first = _of_leaning(table, leaning, floor)
+    return [first, *(block for block in found if not _repeats(block, first))][:MOST_FINDINGS]
+
+
+def _repeats(block: Block, other: Block) -> bool:
+    """Whether it is the same block, or the rest of that block's rows or columns, which is off by as much."""
+    gaps = (abs(each.finding.observed - each.finding.expected) for each in (block, other))
+    return (block.rows == other.rows or block.columns == other.columns) and math.isclose(*gaps)
 
 
 def _of_leaning(table: Crosstab, leaning: Leaning, floor: float) -> Block:

@@ -14,6 +14,8 @@ from urnstat._groups.deviance import two_by_two_deviance
 from urnstat._hypothesis_tests.independence.everyday import Side, everyday_weight, sides_of
 
 _MOST_RARE_SETS = 32
+_NEARLY_ALL = 0.75
+"""Groups that hold more of the samples can hardly differ from the whole, so the others show a trend."""
 _TREND_APPEAL = 1.5
 """A trend says more than a block, so it is preferred unless its log p-value is greater by this much."""
 
@@ -84,9 +86,12 @@ def _best(counts: Floats, groups: Side, outcomes: Side, down: _Sets, across: _Se
         (np.arange(len(widths)) == j) | (across.scores is not None),
     )
     i, j = np.unravel_index(np.where(fits, blocks * score, -np.inf).argmax(), blocks.shape)
+    members = down.members[i]
+    if down.scores is not None and heights[i, 0] > _NEARLY_ALL * total:
+        members = np.arange(len(members)) < members.argmax()
     return Leaning(
         float(log_ndtr(-abs(score))) + math.log(2 * tested.size),
-        np.flatnonzero(down.members[i, groups.bins]),
+        np.flatnonzero(members[groups.bins]),
         np.flatnonzero(across.members[j, outcomes.bins]),
         down.scores is not None,
         across.scores is not None,

@@ -97,7 +97,7 @@ def _notes(sample: RealSample) -> list[str]:
     else:
         fit = f"mean {further:.4g}"
     notes = [f"The best fit has {fit}."]
-    if sample.is_rounded and np.count_nonzero(sample.counts > 1) > 1:
+    if sample.shows_step:
         notes.append(
             f"The values look rounded, in steps of about {sample.step:.3g}. The test allows for that."
         )

@@ -136,7 +136,15 @@ def _tails(sample: RealSample) -> list[Finding]:
             heavy = upper + lower > 0
             kind, too_many = "heavy-tailed" if heavy else "light-tailed", (heavy, heavy)
         kind += " on a log scale" if sample.family == "lognormal" else ""
-    return [*_tail(sample, kind, 1, too_many[0]), *_tail(sample, kind, -1, too_many[1])]
+    # In a tiny sample, a tail may have to reach past a third of the way to hold anything.
+    found: list[Finding] = []
+    for reach in (1 / 3, 1):
+        found = found or [
+            *_tail(sample, kind, 1, too_many[0], reach),
+            *_tail(sample, kind, -1, too_many[1], reach),
+        ]
+    # A count within one standard error of what is expected shows nothing, if the other tail is clearer.
+    return [own for own in found if (own.observed - own.expected) ** 2 > own.expected] or found
 
 
 def _log_tail_lengths(ordered: Floats) -> Floats:
@@ -146,11 +154,11 @@ def _log_tail_lengths(ordered: Floats) -> Floats:
     return np.log(np.array([distances[:outer], distances[-outer:]]) / inner).mean(axis=1)
 
 
-def _tail(sample: RealSample, kind: str, side: int, too_many: bool) -> list[Finding]:
+def _tail(sample: RealSample, kind: str, side: int, too_many: bool, reach: float) -> list[Finding]:
     """The upper or lower tail whose count is most surprising, in the direction that suits this kind."""
     (low, high), seen = sample.ends, np.cumsum(sample.counts[::-side])[::-side]
     expected = sample.size * (sample.law.sf(low) if side > 0 else sample.law.cdf(high))
-    suits = ((seen > expected) == too_many) & (expected < sample.size / 3)
+    suits = ((seen > expected) == too_many) & (expected < reach * sample.size)
     surprise = np.where(suits, special.kl_div(seen, np.maximum(expected, 1e-300)), 0)
     if not surprise[at := int(surprise.argmax())]:
         return []

@@ -12,7 +12,7 @@ import numpy as np
 
 from urnstat._arrays import Floats, Ints
 from urnstat._hypothesis_tests.families.real.standard_laws import Exponential, Normal, StandardLaw
-from urnstat._hypothesis_tests.families.real.steps import have_ties, steps_around
+from urnstat._hypothesis_tests.families.real.steps import cells_before_conversion, have_ties, steps_around
 from urnstat._tails.simulation import seeded_generator
 
 LAWS: dict[str, StandardLaw] = {"normal": Normal(), "lognormal": Normal(), "exponential": Exponential()}
@@ -87,15 +87,25 @@ class RealSample:
     @property
     def step(self) -> float:
         """The step at a typical value."""
-        return float(np.median(np.repeat(self._steps[1], self.counts)))
+        return float(np.quantile(np.repeat(self._steps[1], self.counts), 0.5, method="lower"))
+
+    @property
+    def shows_step(self) -> bool:
+        """False if the ties are only a few duplicates among values that lie on no grid."""
+        if not self.is_rounded or np.count_nonzero(self.counts > 1) < 2:
+            return False
+        multiples = np.diff(self.values) / self.step
+        on_grid = np.abs(multiples - np.rint(multiples)) < 0.1
+        return bool(on_grid.mean() > 0.5 or 4 * self.counts[self.counts > 1].sum() > self.size)
 
     @cached_property
     def _cells(self) -> Cells:
         """Where 0 is the start, it matters if values were rounded down or up. The likeliest way is taken."""
         below, above = self._steps
+        down, up = cells_before_conversion(self.values, self.counts) or (-below / 2, above / 2)
         if self.family == "normal":
-            return self._fit_cells(-below / 2, above / 2)
-        ways = [(np.maximum(-below / 2, -self.values), above / 2), (0 * below, above)]
+            return self._fit_cells(down, up)
+        ways = [(np.maximum(down, -self.values), np.maximum(up, above / 100)), (0 * below, above)]
         if self.values[0] > 0:
             ways.append((np.maximum(-below, -self.values), 0 * above))
         return max((self._fit_cells(*way) for way in ways), key=lambda cells: cells.log_masses @ self.counts)

@@ -51,7 +51,7 @@ class Normal:
     distortions: Sequence[Distortion] = (
         lambda z, t: np.exp(t * z / 2),  # skewed
         lambda z, t: -np.exp(-t * z / 2),
-        lambda z, t: np.logaddexp(0, t * z) - z * t / 100,  # one short tail
+        lambda z, t: np.logaddexp(0, t * z) + z * t / 100,  # one short tail
         lambda z, t: z * t / 100 - np.logaddexp(0, -t * z),
         lambda z, t: z + t * np.logaddexp(0, 3 * z - 5),  # one heavy tail
         lambda z, t: z - t * np.logaddexp(0, -3 * z - 5),

@@ -10,6 +10,8 @@ _STRAY = 5
 """A value that is this many times rarer than both of its neighbours lies between the steps."""
 _ALIKE = 1.8
 """Neighbouring steps differ by less than this factor, even after a logarithm."""
+_COMMON = 5
+"""Between values that were seen this often, a step is seldom left empty by chance."""
 
 
 def merge_near_ties(values: Floats, counts: Ints) -> tuple[Floats, Ints]:
@@ -42,11 +44,33 @@ def steps_around(values: Floats, counts: Ints) -> tuple[Floats, Floats]:
     gaps, tied = np.diff(values[regular]), counts[regular] > 1
     alike = np.abs(np.diff(np.log(gaps))) < np.log(_ALIKE)
     is_step = (tied[1:] | tied[:-1]) & (np.append(alike, False) | np.append(False, alike))
-    least = _common_step(gaps)
+    # A lone gap may be one step or many. The values' distances from 0 then help to tell.
+    least = _common_step(gaps if len(values) > 2 else np.append(gaps, np.abs(values[values != 0])))
     steps = np.where(is_step, gaps, least)
     below, above = np.full((2, len(values)), least)
     below[regular], above[regular] = np.append(steps[0], steps), np.append(steps, steps[-1])
     return below, above
+
+
+def cells_before_conversion(values: Floats, counts: Ints) -> tuple[Floats, Floats] | None:
+    """How far each value's cell reaches down and up, if the values were rounded in one unit and then another.
+
+    Whole inches, given in whole centimetres, lie 2 or 3 apart, but stand for cells that are all 2.54 wide.
+    """
+    common = np.flatnonzero(counts >= max(_COMMON, counts.max() / 20))
+    if len(common) < 5:
+        return None
+    bulk = values[common[0] : common[-1] + 1]
+    gaps, places = np.diff(bulk), np.arange(len(bulk))
+    fine, long = np.ptp(gaps), int(np.count_nonzero(gaps > gaps.mean()))
+    if fine < gaps.mean() / 20 or fine > 1.01 * gaps.min() or min(long, len(gaps) - long) < 2:
+        return None
+    step, start = np.polyfit(places, bulk - bulk[0], 1)
+    if np.abs(bulk - bulk[0] - start - step * places).max() > 0.6 * fine:
+        return None
+    offsets = (values - bulk[0] - start) / step
+    shifts = step * (np.rint(offsets) - offsets)
+    return shifts - step / 2, shifts + step / 2
 
 
 def _common_step(gaps: Floats) -> float:
