@@ -23,7 +23,7 @@ family_options = options.gathered(
 )
 _WITH_FAMILY = {
     "file",
-    "column",
+    "columns",
     "count_column",
     "no_count_column",
     "samples",
