@@ -195,3 +195,8 @@ def test_a_narrow_rejection_says_why_and_what_was_looked_at():
 def test_too_many_zeros_is_said_once():
     findings = us.family_test(us.Counts([130, 20, 45, 60, 60, 45, 30, 15]), "poisson").findings
     assert [finding.observed for finding in findings if finding.outcomes == (0,)] == [130]
+
+
+def test_the_one_word_among_counts_is_named():
+    with pytest.raises(ValueError, match=r"not '5\+'\.$"):
+        us.family_test({"0": 20, "1": 30, "2": 10, "5+": 3}, "poisson")

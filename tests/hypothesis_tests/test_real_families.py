@@ -263,3 +263,15 @@ def test_a_tail_that_is_as_expected_is_no_finding():
     for _ in range(10):
         findings = us.family_test(rng.gamma(8, size=150), "normal").findings
         assert len(findings) < 2 or all((f.observed - f.expected) ** 2 > f.expected for f in findings)
+
+
+@pytest.mark.parametrize("null", ["--family normal", "--family poisson", "--against norm(9,3)"])
+def test_na_in_a_column_is_called_missing(null, tmp_path, capsys):
+    values = np.random.default_rng(0).poisson(9, 200)
+    (tmp_path / "a.csv").write_text("id,n\n0,NA\n" + "".join(f"1,{value}\n" for value in values))
+    command = ["test", str(tmp_path / "a.csv"), "--column", "n", *null.split()]
+    assert run(command) == 2
+    assert "--drop-missing" in capsys.readouterr().err
+    if "--family" in null:
+        assert run([*command, "--drop-missing"]) == 0
+        assert "Read 200 samples" in capsys.readouterr().out

@@ -13,7 +13,7 @@ from urnstat._data.declared_order import Order, common_order, declared_order
 from urnstat._data.inputs import read_amounts, read_table, refuse_amount
 from urnstat._labels.integers import Array
 from urnstat._labels.matching import match
-from urnstat._labels.spelling import as_numbers
+from urnstat._labels.spelling import as_numbers, is_missing
 from urnstat._labels.values import Frequencies, plain, tally
 
 MOST_SAMPLES = 2**53
@@ -92,6 +92,14 @@ class Counts(Mapping[Any, int]):
         if (numbers := as_numbers(self._labels)) is None or numbers is self._labels:
             return self
         return Counts._of(*tally(numbers, self._counts)[:2], self._missing)
+
+    def _measured(self) -> "Counts":
+        """The same where only numbers make sense, so that text such as NA is missing."""
+        if self._labels.dtype.kind != "O":
+            return self._numeric()
+        marked = np.array([is_missing(label) for label in self._labels.tolist()], dtype=bool)
+        missing = self._missing + int(self._counts[marked].sum())
+        return Counts._of(self._labels[~marked], self._counts[~marked], missing)._numeric()
 
     @property
     def total(self) -> int:

@@ -44,7 +44,7 @@ def ascending(data: Any, name: str, *, exact: bool = False) -> tuple[Floats, Int
             values, counts = np.unique(array, return_counts=True)
             if not np.isnan(values[-1]):
                 return values if values.itemsize == 4 else values.astype(float, copy=False), counts, 0
-    counted = as_counts(data, name=name)._numeric()
+    counted = as_counts(data, name=name)._measured()
     labels = counted._labels
     if exact:
         _refuse_crowded(labels, counted._counts)

@@ -97,7 +97,7 @@ class CountSample:
 
 
 def read_sample(data: Any, trials: int | None) -> CountSample:
-    counts = as_counts(data, None if trials is None else Distribution.uniform(trials + 1))._numeric()
+    counts = as_counts(data, None if trials is None else Distribution.uniform(trials + 1))._measured()
     refuse_histogram(data, counts)
     labels = counts._labels
     if counts._missing:
@@ -109,6 +109,8 @@ def read_sample(data: Any, trials: int | None) -> CountSample:
     values, whole = integers_among(labels)
     if not whole.all() or values[0] < 0:
         wrong = labels[~whole] if not whole.all() else labels[:1]
+        # One word keeps a whole column as text, and is the value to name.
+        wrong = np.array([label for label in wrong if not str(label).isdecimal()] or wrong)
         raise ValueError(f"Observations must be whole numbers, 0 or more, not {show(wrong)}.")
     if trials is not None and values[-1] > trials:
         raise InputError(
