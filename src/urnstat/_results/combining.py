@@ -162,10 +162,17 @@ def combine_with_everyday(
     best, about_distance = NOTHING_STANDS_OUT, True
     if deep.tail.log_high < log_bar:
         pvalue = DEEP + (deep.tail.high - DEEP) / (1 - weight)
-        best, about_distance = Bracket.at(math.log(pvalue), deep.tail.method), deep.about_distance
+        best, about_distance = _raised_to(pvalue, deep.tail), deep.about_distance
     if (tail := everyday()) is not None and (pvalue := DEEP + tail.high / weight) < best.high:
-        best, about_distance = Bracket.at(math.log(pvalue), tail.method), True
+        best, about_distance = _raised_to(pvalue, tail), True
     return Part(1.0, best, partial(_no_stronger, deep.findings, best.log_high), deep.notes, about_distance)
+
+
+def _raised_to(pvalue: float, tail: Bracket) -> Bracket:
+    """A tail whose work ran out of budget still says so."""
+    if tail.tight:
+        return Bracket.at(math.log(pvalue), tail.method)
+    return replace(tail, log_high=math.log(pvalue))
 
 
 def _no_stronger(findings: Callable[[], Sequence[Finding]], floor: float) -> list[Finding]:
