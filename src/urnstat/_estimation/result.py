@@ -1,6 +1,7 @@
 """What estimation returns."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,13 +13,24 @@ from urnstat._data.distribution import elementwise
 from urnstat._errors import InputError, option
 from urnstat._estimation.confidence.band import Band, band
 from urnstat._estimation.sample import Fit, Sample
+from urnstat._estimation.shapes.evidence import Evidence
 from urnstat._estimation.support import Support
 from urnstat._labels.integers import Array
 from urnstat._report import words
 from urnstat._report.strict_json import for_json
+from urnstat._results.combining import Part, combine
+from urnstat._results.finding import LOG_LEVEL
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+_ASSUMPTIONS = {
+    "decreasing": "a decreasing shape",
+    "convex": "a decreasing and convex shape",
+    "increasing": "an increasing shape",
+    "unimodal": "a unimodal shape (one peak)",
+    "any": "no shape",
+}
 
 
 class Estimate(Distribution):
@@ -42,10 +54,11 @@ class Estimate(Distribution):
         method: str,
         samples: int,
         radius: Callable[[float], float],
+        evidence: Evidence | None = None,
     ) -> None:
         """`radius` takes the chance of error. An idealized tree has no `sample`."""
         self._fit, self._support, self._sample, self._radius = fit, support, sample, radius
-        self._shape, self._method, self._samples = shape, method, samples
+        self._shape, self._method, self._samples, self._evidence = shape, method, samples, evidence
         self._bands: dict[float, Band] = {}
         if support.consecutive:
             self._set_pieces(self.edges, fit.first, fit.last)
@@ -131,6 +144,9 @@ class Estimate(Distribution):
                 option("shape", "unimodal"),
                 ".",
             )
+        return self._peak_range(confidence_level)
+
+    def _peak_range(self, confidence_level: float) -> tuple[Any, Any]:
         positions = *self._band(confidence_level).peak, self._peak()
         return self._support.outcomes.label(min(positions)), self._support.outcomes.label(max(positions))
 
@@ -155,14 +171,19 @@ class Estimate(Distribution):
         """The attributes and the 95% radius, ready for JSON. Outcomes that are no range are listed too."""
         values = {"shape": self.shape, "method": self.method, "samples": self.samples}
         values |= {"radius": self.radius(), "confidence_level": 0.95}
+        if self._against_shape:
+            values["shape_pvalue"] = self._against_shape.tail.high
         if self.shape == "unimodal":
             values |= {"peak": for_json(self.peak), "peak_range": for_json(self.peak_range())}
         if (edges := self.edges) is not None:
             values |= {"edges": edges.tolist(), "first": self.first.tolist(), "last": self.last.tolist()}
-        if not self._support.consecutive:
-            labels, probabilities = self._support.listing(self._fit)
-            values |= {"outcomes": list(map(for_json, labels)), "probabilities": probabilities.tolist()}
-        return values
+        return values | self._listing()
+
+    def _listing(self) -> dict[str, Any]:
+        if self._support.consecutive:
+            return {}
+        labels, probabilities = self._support.listing(self._fit)
+        return {"outcomes": list(map(for_json, labels)), "probabilities": probabilities.tolist()}
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draws the fit and its 95% band over the data. Needs Matplotlib."""
@@ -172,15 +193,25 @@ class Estimate(Distribution):
         positions, counts = (sample.positions, sample.counts) if sample else np.zeros((2, 0), dtype=np.int64)
         fit = Distribution._from_pieces(*self._fit)
         band = self._band(0.95).at if sample else None
-        outcomes, title = self._support.outcomes, self._heading()
+        outcomes, title = self._support.outcomes, self._title()
         return plot_estimate(outcomes, fit, positions, counts, band, samples=self.samples, title=title, ax=ax)
 
-    def _heading(self) -> str:
-        size = words.counted(self.samples, "sample")
-        return f"Estimate from {size} (shape {self.shape}, method {self.method})"
+    @cached_property
+    def _against_shape(self) -> Part | None:
+        """What `shape_test` makes of the same data."""
+        return combine(self._evidence.combined()) if self._evidence else None
 
-    def __str__(self) -> str:
-        lines = [f"{self._heading()}."]
+    def _title(self) -> str:
+        """What was assumed and, if they do, that the data speak against it."""
+        size, against = words.counted(self.samples, "sample"), self._against_shape
+        title = f"Estimate from {size}, assuming {_ASSUMPTIONS[self.shape]}, by method {self.method}."
+        if against and against.tail.log_high <= LOG_LEVEL:
+            pvalue = words.pvalue(against.tail.log_high)
+            title += f"\nThe data speak against that shape (p = {pvalue}), so do not rely on the fit or its bounds."
+        return title
+
+    def _description(self) -> list[str]:
+        lines = []
         if self._sample:
             lines.append(f"Read {words.counted(len(self._sample.counts), 'distinct outcome')}.")
         if self._support.ordered:
@@ -190,13 +221,21 @@ class Estimate(Distribution):
             peak, first, last = map(words.label, (self.peak, *self.peak_range()))
             place = f"at {peak}" if first == last else f"near {peak}, and lies from {first} to {last}"
             lines.append(f"The peak is {place} (95% confidence).")
+        return lines
+
+    def __str__(self) -> str:
+        lines = [self._title()]
+        if self._against_shape:
+            lines += [f"  Too many have {finding.change()}" for finding in self._against_shape.findings()[:2]]
+        lines += self._description()
         distance = f"Total variation distance from the truth: {words.interval(0, self.radius())}"
         assuming = "" if self.shape == "any" else f", if the truth is {self.shape}"
-        lines.append(f"{distance} (95% confidence{assuming})." if self._sample else f"{distance}.")
+        known = self.method == "idealized"
+        lines.append(f"{distance}." if known else f"{distance} (95% confidence{assuming}).")
         return "\n".join(lines)
 
     def __repr__(self) -> str:
-        pieces = len(self._fit.first)
+        pieces = len(self.first)
         return (
             f"Estimate(shape={self.shape!r}, method={self.method!r}, samples={self.samples}, pieces={pieces})"
         )

@@ -16,6 +16,7 @@ from urnstat._sources import as_counts, as_support
 
 MOST_LISTED = 10**7
 """The most outcomes of a support with gaps, whose estimate has to list them."""
+_REALS = Wording("float as the support", "--support float")
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,7 +84,9 @@ def _check_usual_mistakes(counts: Counts, uniform: Distribution) -> None:
     if labels.dtype.kind == "f" and not (whole := integers_among(labels)[1]).all():
         raise InputError(
             f"Samples such as {show(labels[~whole])} are outside the support, which is of whole numbers. "
-            "Round them first, in a unit that is fine enough."
+            "Round them first, in a unit that is fine enough, or use ",
+            _REALS,
+            ".",
         )
     if outcomes.size == 2 and not outcomes.missing and len(labels) > 2:
         low, high = outcomes.label(0), outcomes.label(1)
@@ -95,8 +98,10 @@ def _check_usual_mistakes(counts: Counts, uniform: Distribution) -> None:
             )
 
 
-def read(data: Any, support: Any, shape: str) -> tuple[Sample, Support]:
+def read(data: Any, support: Any, shape: str, bounds: Any = None) -> tuple[Sample, Support]:
     """The data as counts on positions, if the support has the order that the shape needs."""
+    if bounds is not None:
+        raise InputError("Only real numbers take ", option("bounds"), ". Leave it out, or use ", _REALS, ".")
     uniform = as_support(support)
     counts = as_counts(data, uniform)
     _check_usual_mistakes(counts, uniform)
