@@ -25,7 +25,17 @@ DEVELOPMENT = {
     "triangle": stats.triang(0.3),
     "logistic": stats.logistic(),
 }
-FRESH = {}
+FRESH = {
+    "Student, 2 degrees": stats.t(2, 1e6, 30),
+    "Gumbel": stats.gumbel_l(-5, 1e-4),
+    "skewed Cauchy": stats.skewcauchy(0.5),
+    "Weibull 1.4": stats.weibull_min(1.4, scale=1e12),
+    "inverse gamma(3)": stats.invgamma(3),
+    "skewed normal": stats.skewnorm(4),
+    "trapezoid": stats.trapezoid(0.2, 0.7),
+    "Pareto 1.5": stats.pareto(1.5),
+    "hyperbolic secant": stats.hypsecant(),
+}
 
 
 def distance(law, x, density):

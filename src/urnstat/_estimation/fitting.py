@@ -42,8 +42,8 @@ def estimate(data: Any, support: Any, *, shape: str, bounds: Any = None, method:
     """Which distribution on `support` gave these independent draws?
 
     With ``float`` as the support, the answer is a density, and the draws may have been rounded. `bounds` are
-    then the least and greatest possible values, and either may be None. A decreasing or convex shape needs the
-    first, and an increasing one the second.
+    then the least and greatest possible values, and either may be None. A decreasing or convex shape needs
+    the first, and an increasing one the second.
 
     `shape` is an assumption: ``"decreasing"`` (never rising), ``"convex"`` (and decreasing),
     ``"increasing"``, ``"unimodal"`` (rising to one peak, which is not known, and then falling), or ``"any"``.
@@ -72,7 +72,9 @@ def estimate(data: Any, support: Any, *, shape: str, bounds: Any = None, method:
         return _estimate_density(read_measurements(data, shape, bounds), shape, method)
     sample, outcomes = read(data, support, shape, bounds)
     outcomes.check_listable()
-    evidence = _unless_refused(partial(of_outcomes, sample, outcomes), shape, partial(_rounding, sample, outcomes))
+    evidence = _unless_refused(
+        partial(of_outcomes, sample, outcomes), shape, partial(_rounding, sample, outcomes)
+    )
     return make_estimate(sample, outcomes, shape, method, evidence)
 
 
@@ -113,7 +115,10 @@ def _unless_refused(
     places = "; and ".join(map(str, found.findings()[: 2 if shape == "unimodal" else 1]))
     needs = {"decreasing": ends[0], "convex": ends[0], "increasing": ends[1], "unimodal": 0}
     advice = f"Check where the support {'ends' if shape == 'increasing' else 'starts'}, or use"
-    remedy: list[str | Wording] = ["Use" if shape == "unimodal" else advice, " a shape that the data do not reject: "]
+    remedy: list[str | Wording] = [
+        "Use" if shape == "unimodal" else advice,
+        " a shape that the data do not reject: ",
+    ]
     for other in TESTED_SHAPES:
         possible = other not in (shape, *_INCLUDES.get(shape, ())) and math.isfinite(needs[other])
         if possible and combine(evidence_against(other).deep).tail.log_high > _LOG_NOT_OFFERED:
@@ -139,11 +144,22 @@ def _rounding(sample: Sample, support: Support) -> list[str | Wording]:
     return [f"They differ only by multiples of {step}, so first divide them by it", Wording(grid, ""), ". "]
 
 
-def make_estimate(sample: Sample, support: Support, shape: str, method: str, evidence: Evidence | None = None) -> Estimate:
+def make_estimate(
+    sample: Sample, support: Support, shape: str, method: str, evidence: Evidence | None = None
+) -> Estimate:
     """The estimate, whether or not the data suit the shape."""
     fit = fitted(sample, shape, method, ordered=support.ordered)
     bound = partial(radius, sample, fit, shape)
-    return Estimate(fit, support, sample, shape=shape, method=method, samples=sample.total, radius=bound, evidence=evidence)
+    return Estimate(
+        fit,
+        support,
+        sample,
+        shape=shape,
+        method=method,
+        samples=sample.total,
+        radius=bound,
+        evidence=evidence,
+    )
 
 
 def fitted(sample: Sample, shape: str, method: str, *, ordered: bool = True) -> Fit:

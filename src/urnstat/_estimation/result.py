@@ -207,7 +207,7 @@ class Estimate(Distribution):
         title = f"Estimate from {size}, assuming {_ASSUMPTIONS[self.shape]}, by method {self.method}."
         if against and against.tail.log_high <= LOG_LEVEL:
             pvalue = words.pvalue(against.tail.log_high)
-            title += f"\nThe data speak against that shape (p = {pvalue}), so do not rely on the fit or its bounds."
+            title += f"\nThe data speak against that shape (p = {pvalue}), so do not rely on this estimate."
         return title
 
     def _description(self) -> list[str]:

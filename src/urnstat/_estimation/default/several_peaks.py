@@ -9,14 +9,14 @@ _LIKELY_VALLEY = 5.5
 """A score of `Slopes` that the clearest valley of a flat density seldom reaches."""
 
 
-def between_valleys(sample: Sample) -> Fit:
-    """Cuts the sample at its clearest valley, and again on each side, until there is none."""
-    place = _valley(Cells.of_outcomes(sample)) if sample.total > 2 else None
+def between_valleys(sample: Sample, depth: int = 4) -> Fit:
+    """Cuts the sample at its clearest valley, and again on each side, up to `depth` times over."""
+    place = _valley(Cells.of_outcomes(sample)) if depth and sample.total > 2 else None
     cut = sample.start + (0 if place is None else round(place))
     if not sample.start < cut < sample.end:
         return default(sample, "unimodal")
     sides = sample.part(0, cut), sample.part(cut, sample.size)
-    return joined([between_valleys(side) for side in sides], [side.total for side in sides])
+    return joined([between_valleys(side, depth - 1) for side in sides], [side.total for side in sides])
 
 
 def _valley(cells: Cells) -> float | None:

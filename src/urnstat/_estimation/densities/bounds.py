@@ -91,4 +91,6 @@ def _windows(sample: Measurements, error: float) -> tuple[Floats, Floats, Floats
 def _greatest(keys: Floats, values: Floats, limits: Floats, least: float = 0.0) -> Floats:
     """For each limit, the greatest value whose key is at most that."""
     order = np.argsort(keys)
-    return np.maximum.accumulate(np.append(least, values[order]))[np.searchsorted(keys[order], limits, "right")]
+    return np.maximum.accumulate(np.append(least, values[order]))[
+        np.searchsorted(keys[order], limits, "right")
+    ]

@@ -6,7 +6,7 @@ from urnstat._arrays import Floats, Ints
 
 
 class BrokenLine:
-    """It runs from `first[i]` at ``edges[i]`` to `last[i]` at ``edges[i + 1]``, with SciPy's newer methods."""
+    """It runs from `first[i]` at ``edges[i]`` to `last[i]` at ``edges[i + 1]``, as a SciPy law would."""
 
     def __init__(self, edges: Floats, first: Floats, last: Floats) -> None:
         """The heights are scaled to hold a probability of 1. Pieces with no width are dropped."""

@@ -13,7 +13,7 @@ from urnstat._estimation.sample import Fit, Sample
 _FINENESS = 16
 """How many positions the most crowded sqrt(m) samples span."""
 _FARTHEST_SAMPLE, _FARTHEST_END = 2**50, 2**58
-"""In positions from the crowd. Floats still tell the first from its neighbours, and int64 holds the second."""
+"""In positions from the crowd. Floats still resolve the first, and int64 holds the second."""
 _MOST_SPREAD = 2**20
 """Tied samples are spread over about this many places in all, at most."""
 
@@ -30,13 +30,17 @@ def fit_on_grid(
     if not smooth:
         low, high = values[0] if low == -math.inf else low, values[-1] if high == math.inf else high
     origin, unit = _grid(values, counts, low, high)
+    if not smooth and unit < high - low < unit * _FARTHEST_SAMPLE:
+        unit = (high - low) / 2 ** math.ceil(math.log2((high - low) / unit))  # so that a tree halves exactly
     with np.errstate(over="ignore"):
         start, end = np.rint((np.array([low, high]) - origin) / unit).clip(-_FARTHEST_END, _FARTHEST_END)
         places = np.floor((values - origin) / unit).clip(-_FARTHEST_SAMPLE, _FARTHEST_SAMPLE)
     start, size = int(start), max(int(end) - int(start), 1)
     places = (places.astype(np.int64) - start).clip(0, size - 1)
     firsts = np.flatnonzero(np.diff(places, prepend=-1))
-    edges, first, last = estimator(Sample(places[firsts], np.add.reduceat(counts, firsts), size, sample.total))
+    edges, first, last = estimator(
+        Sample(places[firsts], np.add.reduceat(counts, firsts), size, sample.total)
+    )
     knots = (edges + start).astype(float)
     if smooth:
         # The line through the middles of the positions has the same shape as their probabilities.
@@ -66,7 +70,7 @@ def _grid(values: Floats, counts: Ints, low: float, high: float) -> tuple[float,
 
 
 def _spread(sample: Measurements) -> tuple[Floats, Ints]:
-    """Lays tied samples out across the cell that was rounded to them, more densely toward a fuller neighbour."""
+    """Lays tied samples out across their cell, more densely toward a fuller neighbour."""
     values, counts, gaps = sample.values, sample.counts, np.diff(sample.values)
     # A gap that is wider than both of its neighbours is more than one step.
     beside = np.pad(gaps, 1, mode="reflect")

@@ -57,7 +57,7 @@ class DensityEstimate(Estimate):
         return elementwise(lambda points: self._line.pdf(points.astype(float)), x)
 
     def radius(self, confidence_level: float = 0.95) -> float:
-        """How far can the true density be from this one, in total variation? The terms are those of `band`."""
+        """How far can the truth be from this one, in total variation? The terms are those of `band`."""
         return self._density_band(confidence_level).radius(self._line)
 
     def band(self, outcomes: Any, confidence_level: float = 0.95) -> tuple[Any, Any]:
@@ -110,5 +110,7 @@ class DensityEstimate(Estimate):
             first, last = self.peak_range()
             places = self.peak, first - scale / 100, last + scale / 100
             peak, first_text, last_text = (words.label(short(place, scale)) for place in places)
-            lines.append(f"The peak is near {peak}, and lies from {first_text} to {last_text} (95% confidence).")
+            lines.append(
+                f"The peak is near {peak}, and lies from {first_text} to {last_text} (95% confidence)."
+            )
         return lines

@@ -43,9 +43,13 @@ class Evidence(NamedTuple):
         if self.cells is None:
             return self.deep
         slopes = Slopes(self.cells(), self.shape)
-        part = combine_with_everyday(self.deep, slopes.tail, 0.5 if self.shape == "convex" else _EVERYDAY_WEIGHT)
+        part = combine_with_everyday(
+            self.deep, slopes.tail, 0.5 if self.shape == "convex" else _EVERYDAY_WEIGHT
+        )
         if part.tail.method == "simulation":
-            part = replace(part, findings=partial(_findings, slopes.excesses, self.describe, part.tail.log_high))
+            part = replace(
+                part, findings=partial(_findings, slopes.excesses, self.describe, part.tail.log_high)
+            )
         return [part]
 
 
@@ -57,7 +61,9 @@ def of_outcomes(sample: Sample, support: Support, shape: str, found: Excesses | 
     simulated = shape == "unimodal" and sample.total >= _FEWEST and sample.end - sample.start < _WIDEST
     cells = partial(Cells.of_outcomes, sample) if simulated else None
     groups, describe = found.groups, partial(_describe_outcomes, support, sample.start)
-    statistic = _standardised(groups.observed[0], groups.trials[0], groups.shares[0]) if len(groups.trials) else 0
+    statistic = (
+        _standardised(groups.observed[0], groups.trials[0], groups.shares[0]) if len(groups.trials) else 0
+    )
     return Evidence([part], shape, cells, describe, statistic)
 
 
@@ -74,7 +80,9 @@ def of_measurements(sample: Measurements, shape: str) -> Evidence:
         log_pvalue = max(excess.log_pvalue for excess in found)
         tail = Bracket(log_pvalue, log_pvalue, "exact comparisons of spacings, with weighted Bonferroni")
         parts.append(Part(1 / len(kinds), tail, partial(_findings, found, _describe_values, log_pvalue)))
-    statistic = max(min(_standardised(each.observed, each.trials, each.share) for each in found) for found in kinds)
+    statistic = max(
+        min(_standardised(each.observed, each.trials, each.share) for each in found) for found in kinds
+    )
     return Evidence(parts, shape, partial(Cells.of, sample), _describe_values, statistic)
 
 

@@ -21,7 +21,7 @@ def shape_test(data: Any, support: Any, *, shape: str, bounds: Any = None) -> Re
     """Could these independent draws come from a distribution of this shape?
 
     `shape` is ``"decreasing"``, ``"convex"``, ``"increasing"`` or ``"unimodal"``, as in `estimate`.
-    With ``float`` as the support, the draws are real numbers, which may have been rounded, and lie within `bounds`.
+    With ``float`` as the support, the draws are real numbers, rounded or not, within `bounds`.
 
     Neighbouring intervals of many widths are compared by exact binomial tests, and for real numbers
     or one peak also by a simulation that is seeded from the data. For every distribution of the
@@ -68,7 +68,9 @@ def _plot_measurements(sample: Measurements, shape: str, said: Annotations, ax: 
     from urnstat._report.plots.densities import plot_fitted_density
 
     pdf = fitted_density(sample, shape, "auto").pdf
-    return plot_fitted_density(sample.values, sample.counts, pdf, None, said.title, ax, "best fit of the shape")
+    return plot_fitted_density(
+        sample.values, sample.counts, pdf, None, said.title, ax, "best fit of the shape"
+    )
 
 
 def _distance_to_shape(sample: Sample, shape: str, found: Excesses, error: float) -> tuple[float, float]:

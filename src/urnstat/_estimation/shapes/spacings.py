@@ -23,7 +23,6 @@ _DEEP_PARTS = ((2, 2), (3, 3), (1, 4), (4, 1), (1, 16), (16, 1))
 """The blocks in the two parts of a window, for blocks of every power of two."""
 
 
-
 class Excess(NamedTuple):
     """The samples from `low` to `high` are too many, next to those from `start` to `end`."""
 
@@ -63,12 +62,12 @@ class Cells(NamedTuple):
     def of(cls, sample: Measurements) -> "Cells":
         """Tied values were rounded to the nearest point of a grid, whose least step is their least gap."""
         values, (low, high) = sample.values, sample.bounds
-        if not sample.tied:
+        if not sample.tied and low < values[0] and values[-1] < high:  # only rounding gives a bound itself
             return cls(sample, np.array([values, values]), np.array([values, values]))
         half = float(np.diff(values).min()) / 2
         # Values that were rounded away from a bound leave half a step empty there.
-        low += half if values[0] >= low + half else 0
-        high -= half if values[-1] <= high - half else 0
+        low = min(low + half, values[0] - half) if values[0] > low + 1.99 * half else low
+        high = max(high - half, values[-1] + half) if values[-1] < high - 1.99 * half else high
         edges = np.concatenate([[low], (values[1:] + values[:-1]) / 2, [high]])
         narrowest = np.array([values - half, values + half]).clip(low, high)
         inset = Measurements(values, sample.counts, (low, high))
@@ -87,12 +86,14 @@ class Cells(NamedTuple):
         # The c samples of a cell divide it into c + 1 spacings, in proportion to exponential draws.
         marks = np.array([sample.below[index], ranks.clip(1, sample.total), sample.below[index + 1] + 1])
         distinct, each = np.unique(marks + index, return_inverse=True)
-        rng = seeded_generator([sample.counts])
+        rng = seeded_generator([sample.values, sample.counts])
         start, own, end = np.cumsum(rng.gamma(np.diff(distinct, prepend=-1)))[each.reshape(marks.shape)]
         part = ((own - start) / np.maximum(end - start, 1e-300)).clip(1e-15, 1 - 1e-15)
         wide, narrow = self.widest[:, index], self.narrowest[:, index]
         least = narrow[1] + (1 - part) * (wide[0] - narrow[1])
-        return sample.at_bounds(ranks, least), sample.at_bounds(ranks, narrow[0] + part * (wide[1] - narrow[0]))
+        return sample.at_bounds(ranks, least), sample.at_bounds(
+            ranks, narrow[0] + part * (wide[1] - narrow[0])
+        )
 
 
 def _scores(observed: Ints | int, trials: Ints | int, shares: Floats | float) -> Floats:
@@ -128,7 +129,10 @@ def _two_part_falls(ranks: Ints, least: Floats, most: Floats, log_weights: Float
         shares = np.maximum((middle - start) / (end - start), 1e-300)
         scores = _scores(observed[own], trials[own], shares) + log_weights[own]
         best = scores.argmax()
-        ends, counts = (start[best], start[best], middle[best], end[best]), (observed[own[best]], trials[own[best]])
+        ends, counts = (
+            (start[best], start[best], middle[best], end[best]),
+            (observed[own[best]], trials[own[best]]),
+        )
         return Excess(*ends, *counts, shares[best], scores[best], log_weights[own[best]])
 
     return clearest

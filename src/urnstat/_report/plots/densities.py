@@ -25,7 +25,7 @@ def plot_fitted_density(
     ax: "Axes | None" = None,
     name: str = "estimate",
 ) -> "Axes":
-    """`values` are distinct and ascending. Bars end halfway between two of them, so that ties make no comb."""
+    """`values` are distinct and ascending. Bars end halfway between two of them, so ties make no comb."""
     below, total = np.append(0, np.cumsum(counts)), int(counts.sum())
     least, lower, upper, most = values[np.searchsorted(below[1:], np.array([0.04, 0.25, 0.75, 0.96]) * total)]
     reach = _REACH * (upper - lower) or np.inf
@@ -46,7 +46,7 @@ def plot_fitted_density(
         top *= 1.3
         low, high = np.minimum(band(x), top)
         handles.append(ax.fill_between(x, low, high, facecolor=(MARKS[0], 0.2), label="95% band"))
-    ax.set_ylim(0, top)
+    ax.set_ylim(0, float(top))
     hidden = total - int(below[chosen[-1]] - below[chosen[0]])
     beyond = f" ({words.counted(hidden, 'sample')} further out)" if hidden else ""
     ax.set_xlabel(f"value{beyond}", fontsize="small")
