@@ -216,7 +216,7 @@ def test_bad_input(data, support, options, message):
 
 def test_the_command(tmp_path, capsys):
     data = stats.expon.rvs(size=300, random_state=9).round(3)
-    (tmp_path / "waits.csv").write_text("\n".join(["wait", *map(str, data)]))
+    (tmp_path / "waits.csv").write_text("\n".join(map(str, data)))
     options = ["--support", "float", "--bounds", "0..", "--shape", "decreasing", "--json"]
     command.main([str(tmp_path / "waits.csv"), *options], standalone_mode=False)
     expected = us.estimate(data, float, shape="decreasing", bounds=(0, None))

@@ -201,13 +201,13 @@ class Estimate(Distribution):
         """What `shape_test` makes of the same data."""
         return combine(self._evidence.combined()) if self._evidence else None
 
-    def _title(self) -> str:
+    def _title(self, separator: str = " ") -> str:
         """What was assumed and, if they do, that the data speak against it."""
         size, against = words.counted(self.samples, "sample"), self._against_shape
         title = f"Estimate from {size}, assuming {_ASSUMPTIONS[self.shape]}, by method {self.method}."
         if against and against.tail.log_high <= LOG_LEVEL:
             pvalue = words.pvalue(against.tail.log_high)
-            title += f"\nThe data speak against that shape (p = {pvalue}), so do not rely on this estimate."
+            title += f"{separator}The data speak against that shape (p = {pvalue}), so do not rely on it."
         return title
 
     def _description(self) -> list[str]:
@@ -224,7 +224,7 @@ class Estimate(Distribution):
         return lines
 
     def __str__(self) -> str:
-        lines = [self._title()]
+        lines = [self._title("\n")]
         if self._against_shape:
             lines += [f"  Too many have {finding.change()}" for finding in self._against_shape.findings()[:2]]
         lines += self._description()
