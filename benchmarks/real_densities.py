@@ -106,7 +106,7 @@ def power():
     print_table(["Samples for a power of 0.9", "shape_test", "The dip test", "Ratio"], rows)
 
 
-def level(repeats=400):
+def level(repeats=200):
     """A spike beside a plateau is the worst case for one peak."""
     rng = np.random.default_rng(0)
     samples = rng.random((repeats, 500)) * np.where(rng.random((repeats, 500)) < 0.1, 0.01, 1)

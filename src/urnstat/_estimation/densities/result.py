@@ -25,9 +25,9 @@ class DensityEstimate(Estimate):
     `edges` are real numbers, and `first` and `last` the density at the two ends of each piece.
 
     >>> from urnstat import estimate
-    >>> fit = estimate([0.1, 0.3, 0.5, 2.0], float, shape="decreasing", bounds=(0, 4), method="greedy")
+    >>> fit = estimate([0.1, 0.3, 0.6, 0.9], float, shape="decreasing", bounds=(0, 4), method="greedy")
     >>> fit.pdf([0.2, 3.0]).round(3), round(fit.cdf(4), 9)
-    (array([0.25, 0.  ]), 1.0)
+    (array([1., 0.]), 1.0)
     """
 
     def __init__(
