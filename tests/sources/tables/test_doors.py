@@ -11,6 +11,7 @@ import pytest
 
 import urnstat as us
 from urnstat._cli import run
+from urnstat._sources.files.datafile import DataFile
 
 HOLDERS = ["mapping", "pandas", "polars", "csv", "parquet"]
 TABLES = "urnstat._sources.tables"
@@ -246,6 +247,24 @@ def test_a_decimal_comma_gives_the_result_of_a_point(save, monkeypatch, command,
         )
     assert answers[0] == answers[1]
     assert answers[0][2]["pvalue"] < 0.01 < answers[0][0]["pvalue"]
+
+
+def test_points_that_may_mark_decimals_or_thousands_are_refused(save, command):
+    def written(mark, name):
+        return save("id;x\n" + "".join(f"{i};{1 + i % 7}{mark}{100 + i}\n" for i in range(300)), name)
+
+    commas, points = written(",", "a.csv"), written(".", "b.csv")
+    with pytest.raises(ValueError, match=r"b.csv.*'x' has '1.100'.* 1,100 if .* decimals, or 1100 if"):
+        us.count(points, "x", decimal=",")
+    with pytest.raises(ValueError, match="decimals or thousands"):
+        DataFile(save("x;p\n1.100;0,25\n2.100;0,75\n", "p.csv"), decimal=",").reference()
+    assert us.count(points, "id", unit="id", decimal=",").total == 300
+    assert command("compare", commas, str(written(",", "c.csv")), column="x", decimal=",")["pvalue"] == 1
+    assert us.count(written("", "d.csv"), "x", decimal=",")["1100"] == 1
+    assert us.count(save("id;x\n1;1.100\n2;1.100.000\n", "e.csv"), "x", decimal=",") == {
+        "1100": 1,
+        "1100000": 1,
+    }
 
 
 def test_a_decimal_comma_holds_for_outcomes_counts_and_the_reference(save, command):

@@ -96,14 +96,19 @@ class DataFile(os.PathLike[str]):
 
     @contextmanager
     def scanning(
-        self, table: Format, columns: Sequence[int], as_written: Sequence[int] = ()
+        self, table: Format, columns: Sequence[int], as_written: Sequence[int] = (), *, refusing: bool = True
     ) -> Iterator[Scan]:
-        """The rows of these columns. Those `as_written` hold counts or weights, whose reader knows commas."""
+        """The rows of these columns. Those `as_written` hold counts or weights, whose reader knows commas.
+
+        Without `refusing`, numbers with two readings get one, which serves where only their order is used.
+        """
         columns = list(dict.fromkeys(columns))
         with table.reading(columns) as rows:
             if self._options.decimal == ",":
                 samples = [column for column in columns if column not in as_written]
-                rows = with_decimal_points(table, rows, samples, all_text=type(table) is Delimited)
+                rows = with_decimal_points(
+                    table, rows, samples, all_text=type(table) is Delimited, refusing=refusing
+                )
             yield Scan(table, rows, columns)
 
     def present(self, name: str, labels: CellValues, amounts: CellValues) -> Bools:

@@ -158,7 +158,7 @@ class FileTable(Table):
         times = self._format.names.count
         places = {name: self._format.names.index(name) for name in names if times(name) == 1}
         places = {name: place for name, place in places.items() if not self._format.why_unreadable(place)}
-        with self._scanning(list(places.values())) as scan:
+        with self._scanning(list(places.values()), refusing=False) as scan:
             columns = scan.cells_at(positions)
         found = {}
         for (name, place), cells in zip(places.items(), columns, strict=True):
@@ -191,11 +191,13 @@ class FileTable(Table):
             return positions([only if name is None else str(name) for name in names], self._format.names)
 
     @contextmanager
-    def _scanning(self, places: Sequence[int]) -> Iterator[Scan]:
+    def _scanning(self, places: Sequence[int], *, refusing: bool = True) -> Iterator[Scan]:
         with self.naming_faults(), ExitStack() as stack:
             scan = self._kept
             if scan is None or not scan.holds(places):
-                scan = stack.enter_context(self._file.scanning(self._format, places, self._count_columns))
+                scan = stack.enter_context(
+                    self._file.scanning(self._format, places, self._count_columns, refusing=refusing)
+                )
             yield scan if self._most_rows is None else scan.first(self._most_rows, places)
 
     def _keep(self, places: Sequence[int], *, numbered: bool = False) -> Scan:
