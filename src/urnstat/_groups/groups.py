@@ -7,7 +7,7 @@ poor screen can cost power but never validity.
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -124,12 +124,10 @@ class ObservedStatistic:
             and (bound := small_grid.log_upper_bound(cells, score, self.total, guess)) is not None
         ):
             return Bracket.at(bound, "Fourier inversion")
-        within = partial(upper_tail, cells, score, self.total, enough=enough, observed=observed)
-        if enough < _FAR:
-            rough = within(width=1.0)
-            if not rough.tight or rough.log_low >= enough:
-                return rough
-        return within(width=_QUICK_WIDTH, top_only=True)
+        width = 1.0 if enough < _FAR else _QUICK_WIDTH
+        return upper_tail(
+            cells, score, self.total, width=width, enough=enough, observed=observed, top_only=True
+        )
 
 
 @dataclass(frozen=True)

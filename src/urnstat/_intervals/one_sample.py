@@ -17,12 +17,15 @@ from urnstat._intervals.inequalities import (
     set_deviation,
 )
 from urnstat._results.combining import divide
-from urnstat._statistics import one_sample
+from urnstat._statistics import tuned
+from urnstat._tails.cells import multinomial
 
 _MOST_FOR_ALL_SETS = 10
 """Up to here every set of cells gets a bound of its own."""
 _MOST_BOUNDED = 8
 """Of each check, only this many groups get a bound on their gap."""
+_BLUR = 0.03
+"""The share of the upper end that the omnibus score's buckets may add, to save time."""
 _UNLIKELY = 0.01
 """With two cells, the share of the error for each of the three sets, should an impossible outcome be seen."""
 
@@ -92,5 +95,5 @@ def _from_omnibus(evidence: Evidence, error: float) -> float:
     # The score is tuned to about the least distance that this many samples can see.
     effective_cells = (line.copies @ np.minimum(means ** (2 / 3), means * 30)) ** 3 / m**2
     visible = min((2 * effective_cells) ** 0.25 / math.sqrt(m), 0.25)
-    statistic = one_sample("omnibus", line.copies, line.masses, m, epsilon=visible)
+    statistic = tuned.one_sample(multinomial(m, line.copies, line.masses), visible, _BLUR)
     return farthest(statistic, statistic.sum(line.runs, line.counts), math.log(error), guess=visible)

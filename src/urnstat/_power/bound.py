@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 from urnstat._power.binomial_bounds import any_set, list_sets
 from urnstat._power.chernoff import Multipliers, Rows, certify
+from urnstat._power.laplace_transform import COARSE, FINE, Detail
 from urnstat._power.multipliers import choose
 from urnstat._secant import crossing
 from urnstat._statistics.statistic import Statistic
@@ -107,7 +108,7 @@ def farthest(statistic: Statistic, threshold: float, log_miss: float, *, guess: 
     """
     _require_convex(statistic)
     distances = []
-    for rows in _cases(statistic, guess):
+    for rows in _cases(statistic, guess, COARSE):
         certificates = certify(rows, threshold, choose(rows, threshold, guess, None, log_miss))
         distances.append(min([rows.reach, *(each.distance(log_miss) for each in certificates)]))
     sets = list_sets(statistic, threshold) or any_set(statistic, threshold)
@@ -119,8 +120,8 @@ def _by_sets(statistic: Statistic, threshold: float, epsilon: float) -> float:
     return sets.log_miss(epsilon) if sets else 0.0
 
 
-def _cases(statistic: Statistic, epsilon: float) -> list[Rows]:
-    return Rows(statistic, epsilon).cases() if statistic.cells.copies.sum() >= _FEWEST_CELLS else []
+def _cases(statistic: Statistic, epsilon: float, detail: Detail = FINE) -> list[Rows]:
+    return Rows(statistic, epsilon, detail).cases() if statistic.cells.copies.sum() >= _FEWEST_CELLS else []
 
 
 def _require_convex(statistic: Statistic) -> None:

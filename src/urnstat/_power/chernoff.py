@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from urnstat._arrays import Bools, Floats, Ints
-from urnstat._power.laplace_transform import Windows, list_windows
+from urnstat._power.laplace_transform import FINE, Detail, Windows, list_windows
 from urnstat._statistics.buckets import row_summary, row_totals
 from urnstat._statistics.mixture import price_of, widths
 from urnstat._statistics.statistic import Statistic
@@ -31,8 +31,8 @@ class Multipliers:
 class Rows:
     """The rows of a statistic's score, with how far an alternative `epsilon` away would move their cells."""
 
-    def __init__(self, statistic: Statistic, epsilon: float) -> None:
-        self.cells, self.score = statistic.cells, statistic.score
+    def __init__(self, statistic: Statistic, epsilon: float, detail: Detail = FINE) -> None:
+        self.cells, self.score, self.detail = statistic.cells, statistic.score, detail
         cells = self.cells
         self.copies, means = row_summary(cells)
         self.means = np.maximum(means, 1e-200)
@@ -70,7 +70,8 @@ class Rows:
     def listed(self, rows: Ints) -> list[Windows]:
         """The windows of some rows."""
         scales = self.means[rows], self.up[rows], self.down[rows]
-        return list(list_windows(self.score, rows, *scales, self.cells.total, float(self.copies.sum())))
+        sizes = self.cells.total, float(self.copies.sum())
+        return list(list_windows(self.score, rows, *scales, *sizes, self.detail))
 
     def gauged(self, threshold: float, gauge: float) -> float:
         """The threshold for the scores that `Windows.gauged` gives."""

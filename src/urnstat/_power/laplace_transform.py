@@ -8,6 +8,7 @@ the error terms.
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import digamma
@@ -18,10 +19,22 @@ from urnstat._tails.cells import Score
 from urnstat._tails.masses import log_poisson
 
 _STEPS = np.linspace(-1, 0.85, 24)
-OFFSETS = np.exp(0.8 * _STEPS + 1.2 * _STEPS**3)
-"""Where the rates lie on either side of a row's mean, in widths: closest together near 1."""
+_OFFSETS = np.exp(0.8 * _STEPS + 1.2 * _STEPS**3)
 _ROUNDING = 2e-14
 _BATCH = 4000
+
+
+class Detail(NamedTuple):
+    """How finely ψ is worked out. Any choice gives a true bound."""
+
+    offsets: Floats
+    """Where the rates lie on either side of a row's mean, in widths: closest together near 1."""
+    strides_per_width: float
+    sampled_rows: int
+    """The search for multipliers looks at about this many rows of the score."""
+
+
+FINE, COARSE = Detail(_OFFSETS, 8, 120), Detail(_OFFSETS[1:-2:2], 3, 40)
 
 
 @dataclass(frozen=True)
@@ -114,15 +127,23 @@ class Windows:
 
 
 def list_windows(
-    score: Score, rows: Ints, means: Floats, up: Floats, down: Floats, total: int, cell_count: float
+    score: Score,
+    rows: Ints,
+    means: Floats,
+    up: Floats,
+    down: Floats,
+    total: int,
+    cell_count: float,
+    detail: Detail,
 ) -> Iterator[Windows]:
     """Lists `rows` in batches, for rates some multiples of `up` above and `down` below their `means`."""
     room = np.maximum(total - means, 1e-6 * total)
     up, down = np.minimum(up, room), np.minimum(down, means)
-    depth = 10 + math.log(cell_count)
-    lowest, highest = means - (OFFSETS[-1] + 1) * down, means + (OFFSETS[-1] + 1) * up
+    depth, offsets = 10 + math.log(cell_count), detail.offsets
+    lowest, highest = means - (offsets[-1] + 1) * down, means + (offsets[-1] + 1) * up
     high = highest + np.sqrt(2 * depth * highest) + depth / 3
-    strides = 2 * np.floor(np.maximum(np.minimum(np.sqrt(means) / 5, down / 8), 1) / 2 - 0.5) + 1
+    longest = np.minimum(np.sqrt(means) / 5, down / detail.strides_per_width)
+    strides = 2 * np.floor(np.maximum(longest, 1) / 2 - 0.5) + 1
     low = np.floor(np.maximum(lowest - np.sqrt(2 * depth * means), np.where(strides > 1, strides, 0)))
     lengths = np.ceil(1.25 ** np.ceil(np.log((high - low) / strides + 1) / math.log(1.25))).astype(np.int64)
     # Rows are listed together if their windows are of one length, and all strided or all not.
@@ -131,8 +152,8 @@ def list_windows(
         alike, length = np.flatnonzero(kinds == kind), kind // 2
         for batch in np.array_split(alike[:, None], min(len(alike), 1 + len(alike) * length // _BATCH)):
             mean = means[batch]
-            below = mean * np.exp(-OFFSETS[::-1] * (down[batch] / mean))
-            above = mean - room[batch] * np.expm1(-OFFSETS * (up[batch] / room[batch]))
+            below = mean * np.exp(-offsets[::-1] * (down[batch] / mean))
+            above = mean - room[batch] * np.expm1(-offsets * (up[batch] / room[batch]))
             counts = (low[batch] + strides[batch] * np.arange(length)).astype(np.int64)
             owners = np.repeat(rows[batch], length)
             scores = score(owners, counts.ravel()).reshape(counts.shape)

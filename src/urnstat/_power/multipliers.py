@@ -8,10 +8,7 @@ import numpy as np
 from urnstat._arrays import Floats, Ints
 from urnstat._power.chernoff import Multipliers, Rows
 from urnstat._power.ellipsoid_method import minimise
-from urnstat._power.laplace_transform import OFFSETS
 
-_SAMPLED_ROWS = 120
-"""The search looks at about this many rows of the score."""
 _ROUNDS = 12
 _AMPLE = -3000
 """A log of the bound past which it is pointless, and unstable, to go on."""
@@ -90,7 +87,8 @@ class _Model:
 
     def priced(self, current: Multipliers, table: Floats) -> Multipliers:
         """With a and b set from how fast ψ falls on either side of the means."""
-        centre, away = len(OFFSETS) + 1, int(np.searchsorted(OFFSETS, 1)) + 1
+        offsets = self.rows.detail.offsets
+        centre, away = len(offsets) + 1, int(np.searchsorted(offsets, 1)) + 1
         a, b = (
             float(self.moved @ ((table[0, :, centre] - table[0, :, k]) / np.abs(self.moves[:, k])))
             / float(self.moved.sum())
@@ -159,11 +157,11 @@ class _Model:
 
 def _sample(rows: Rows) -> tuple[Ints, Floats]:
     """Rows spread evenly by their part in the bound, and for every row the weight it has if chosen."""
-    count = len(rows.means)
-    if count <= _SAMPLED_ROWS:
+    count, wanted = len(rows.means), rows.detail.sampled_rows
+    if count <= wanted:
         return np.arange(count), np.ones(count)
     moved = rows.copies * rows.down
-    chances = np.minimum(_SAMPLED_ROWS * (0.8 * moved / moved.sum() + 0.2 / count), 1)
+    chances = np.minimum(wanted * (0.8 * moved / moved.sum() + 0.2 / count), 1)
     order = np.argsort(rows.means)
     marks = np.floor(np.cumsum(chances[order]) + 0.5)
     return order[np.diff(marks, prepend=0) > 0], 1 / chances

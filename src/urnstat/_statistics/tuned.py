@@ -30,9 +30,10 @@ _SPARSE, _LISTED_COUNTS, _UNITS_PER_BEND = 4, 64, 16
 """Equal cells below this mean get whole scores, up to this count, with so many units in the sharpest bend."""
 
 
-def one_sample(cells: Cells, epsilon: float) -> Statistic:
-    """The score that best finds every distribution `epsilon` away."""
-    cells = bucketed(cells, np.zeros(len(cells.rows)) if equal_cells(cells) else _places(cells, epsilon))
+def one_sample(cells: Cells, epsilon: float, blur: float = _BLUR) -> Statistic:
+    """The score that best finds every distribution `epsilon` away. Buckets may hide the share `blur` of that."""
+    places = np.zeros(len(cells.rows)) if equal_cells(cells) else _places(cells, epsilon, blur)
+    cells = bucketed(cells, places)
     means, up, down, log_odds = hardest(*row_summary(cells), epsilon)
     # The ratio is a sum of two exponentials in the count. Both are measured from the floor of the mean.
     centre, rise, fall = np.floor(means), np.log1p(up / means), np.log1p(-down / means)
@@ -65,7 +66,7 @@ def _in_whole_numbers(statistic: Statistic) -> Statistic:
     return replace(statistic, score=score, scale=unit)
 
 
-def _places(cells: Cells, epsilon: float) -> Floats:
+def _places(cells: Cells, epsilon: float, blur: float) -> Floats:
     """Positions of the classes on a scale whose units make the best buckets.
 
     The score cannot see a cell move toward its bucket's mean, so the sum of those gaps comes off epsilon.
@@ -78,7 +79,7 @@ def _places(cells: Cells, epsilon: float) -> Floats:
     roots = np.sqrt(np.bincount(slots, cells.copies * cells.means) / cells.total)
     # The share of epsilon that buckets hide is about this over their number.
     hidden = float(roots.sum()) ** 2 / (32 * epsilon)
-    wanted = min(hidden / _BLUR, math.sqrt(hidden / _BLUR * _CHEAP_ROWS), _MOST_ROWS)
+    wanted = min(hidden / blur, math.sqrt(hidden / blur * _CHEAP_ROWS), _MOST_ROWS)
     if len(cells.means) > _MOST_UNRATIONED:
         # A bucket costs nothing while it is empty, as most are among the few heavy outcomes of a power law.
         choices = np.geomspace(1, _MOST_ROWS, 40)

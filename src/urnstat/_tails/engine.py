@@ -15,7 +15,13 @@ from urnstat._arrays import Ints
 from urnstat._blas import one_thread
 from urnstat._tails.bounds.ellipsoids import bracket_by_ellipsoids
 from urnstat._tails.bounds.majorization import RateGroups, compressible
-from urnstat._tails.bounds.saddle_point import Saddle, find_saddle, quick_log_estimate
+from urnstat._tails.bounds.saddle_point import (
+    Saddle,
+    far_log_bound,
+    find_saddle,
+    quick_log_estimate,
+    rough_saddle,
+)
 from urnstat._tails.bracket import Bracket, log_add
 from urnstat._tails.cells import Cells, Envelopes, Score
 from urnstat._tails.enumeration.deepening import (
@@ -35,6 +41,8 @@ _FAR_WORK_PER_ENTRY, _WORK_PER_ENTRY = 600, 5e4
 """Budgets for an inversion in modelled nanoseconds, and what each listed count adds to them."""
 _QUICK_DEPTH = 50
 """Without patience, a tail below exp(-depth) counts as far: its size matters more than its digits."""
+_CHERNOFF_DEPTH, _GROUPED_CHERNOFF_DEPTH = 60, 30
+"""Where only the top is wanted, Chernoff's bound stands below exp(-depth). Many rates take the second."""
 _SKIP_MARGIN, _ROUGH_SKIP_MARGIN = 3, 0.3
 """A tail whose estimated log is this far above `enough` is left with Chernoff's bound."""
 _ROUGH_WIDTH = 0.2
@@ -50,6 +58,8 @@ _EXTREME_DEPTHS = 60, 720
 """A tail this deep, but not yet underflowing, may come from a sample that crowds into a few cells."""
 _MAJORANT_WIDTH, _GROUPING_PART, _BRACKET_PART = 0.08, 0.5, 0.4
 """The width for many distinct rates, and the parts of it for their grouping and for each of two brackets."""
+_FAR_GROUPING_GAP = 1.0
+"""What the grouping may add to the log of a tail that is left with Chernoff's bound."""
 _FEWEST_ENVELOPED, _MOST_INVERTED = 10_000, 50_000
 """Envelopes help from the first number of classes on. Past the second they go first, to save seconds."""
 _ENVELOPE_WIDTH = 0.25
@@ -79,6 +89,8 @@ def _by_inversion(question: Question, saddle: Saddle, aim: Aim) -> Bracket:
         return certainty(False)
     if tilt is None or not saddle.invertible or _is_far_above_enough(saddle, aim):
         return Bracket(-math.inf, saddle.log_bound, "Chernoff bound", tight=False)
+    if aim.top_only and saddle.log_bound < -_CHERNOFF_DEPTH:
+        return Bracket.at(saddle.log_bound, "Chernoff bound")
     table = tilt.event.table
     tilt.event.budget.left = _work(len(table.scores), saddle.log_estimate, aim)
     width = _ROUGH_WIDTH if _rough_will_do(saddle, aim) else aim.target_width(whole=table.whole)
@@ -132,11 +144,15 @@ def _between_majorants(question: Question, aim: Aim) -> Bracket:
     width = aim.width or _MAJORANT_WIDTH
     groups = RateGroups(question.cells)
     starts: Ints = groups.row_starts
-    saddle = find_saddle(replace(question, cells=groups.even(starts)))
+    saddle = (rough_saddle if aim.top_only else find_saddle)(replace(question, cells=groups.even(starts)))
     if _is_far_above_enough(saddle, aim):
         return Bracket(-math.inf, 0.0, "Chernoff bound", tight=False)
     if _rough_will_do(saddle, aim):
         width = _ROUGH_WIDTH
+    if aim.top_only and saddle.tilt is not None and saddle.log_estimate < -_GROUPED_CHERNOFF_DEPTH:
+        spread = replace(question, cells=groups.spread(groups.cuts(saddle.tilt, _FAR_GROUPING_GAP)))
+        if (log_bound := far_log_bound(spread, saddle.log_estimate)) < -_GROUPED_CHERNOFF_DEPTH:
+            return Bracket.at(log_bound, "Chernoff bound")
     if saddle.tilt is not None and saddle.log_estimate > -UNDERFLOW_DEPTH:
         starts = groups.cuts(saddle.tilt, _GROUPING_PART * width)
     # Rates that are spread out make an upper tail larger, and a lower tail smaller.

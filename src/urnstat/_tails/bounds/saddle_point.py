@@ -20,6 +20,9 @@ from urnstat._tails.tilt import Event, Tilt
 
 _FAR_ENTRIES = 3e5
 """The most entries to list for a tail that underflows."""
+_STEERING_ENTRIES, _BOUNDING_ENTRIES = 30, 120
+"""The counts of each class that are enough to find a saddle point, and to bound a far tail."""
+_SPARE_DEPTH = 5
 
 
 @dataclass(frozen=True)
@@ -81,7 +84,7 @@ def _log_total_chance(question: Question, tilt: Tilt, low: Ints, high: Ints) -> 
     return min(float(peak - tilt.small.log_norms[cell]) + 1e-6, 0.0)
 
 
-def _on_some_counts(question: Question, depth: float) -> Saddle:
+def _on_some_counts(question: Question, depth: float, per_class: int = 4000) -> Saddle:
     cells = question.cells
     low, high, log_unlisted = windows(cells, depth)
     if not question.upper or 20 * len(low) > MOST_ENTRIES:
@@ -90,7 +93,7 @@ def _on_some_counts(question: Question, depth: float) -> Saddle:
     if depth > UNDERFLOW_DEPTH:
         table = thinning(*arguments, _FAR_ENTRIES / 8)
     else:
-        table = evenly(*arguments, min(4000 * len(low), MOST_ENTRIES / 2), bound=True)
+        table = evenly(*arguments, min(per_class * len(low), MOST_ENTRIES / 2), bound=True)
     if len(table.scores) > 2 * MOST_ENTRIES:
         return Saddle(None, 0.0, invertible=False)
     tilt = _tilt(table, -8 * depth)
@@ -114,6 +117,20 @@ def find_saddle(question: Question, first: Listing | None = None) -> Saddle:
         wanted = min(23 - 1.05 * latest.log_estimate, 8 * depth)
         depth = min(wanted, UNDERFLOW_DEPTH) if depth < UNDERFLOW_DEPTH else wanted
         listing = question.listing(depth, MOST_ENTRIES if depth <= UNDERFLOW_DEPTH else _FAR_ENTRIES)
+
+
+def rough_saddle(question: Question) -> Saddle:
+    """A saddle point that only steers, from a few counts of each cell. It gives no bound."""
+    depth = 2 * FIRST_DEPTH
+    low, high, _ = windows(question.cells, depth)
+    entries = _STEERING_ENTRIES * len(low)
+    table = evenly(question.cells, question.score, question.threshold, low, high, entries, bound=False)
+    return Saddle(_tilt(table if question.upper else table.negated(), -8 * depth), 0.0, invertible=False)
+
+
+def far_log_bound(question: Question, log_estimate: float) -> float:
+    """Chernoff's bound on an upper tail of about this size, from one table that skips counts of wide cells."""
+    return _on_some_counts(question, _SPARE_DEPTH - log_estimate, _BOUNDING_ENTRIES).log_bound
 
 
 def quick_log_estimate(question: Question) -> float:
