@@ -31,7 +31,7 @@ _SPARSE, _LISTED_COUNTS, _UNITS_PER_BEND = 4, 64, 16
 
 
 def one_sample(cells: Cells, epsilon: float, blur: float = _BLUR) -> Statistic:
-    """The score that best finds every distribution `epsilon` away. Buckets may hide the share `blur` of that."""
+    """The score that best finds every distribution `epsilon` away. Buckets may hide `blur` times that."""
     places = np.zeros(len(cells.rows)) if equal_cells(cells) else _places(cells, epsilon, blur)
     cells = bucketed(cells, places)
     means, up, down, log_odds = hardest(*row_summary(cells), epsilon)

@@ -129,7 +129,7 @@ def rough_saddle(question: Question) -> Saddle:
 
 
 def far_log_bound(question: Question, log_estimate: float) -> float:
-    """Chernoff's bound on an upper tail of about this size, from one table that skips counts of wide cells."""
+    """Chernoff's bound on an upper tail of about this size, from one table that skips counts."""
     return _on_some_counts(question, _SPARE_DEPTH - log_estimate, _BOUNDING_ENTRIES).log_bound
 
 
