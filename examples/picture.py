@@ -14,6 +14,8 @@ DOCS = Path(__file__).parents[1] / "docs"
 PICTURES = {
     "picture.png": ("pictures.md", "result"),
     "benford.png": ("benford.md", "audit"),
+    "drift.png": ("drift.md", "drift"),
+    "experiments.png": ("experiments.md", "trial"),
     "groups.png": ("groups.md", "colours"),
     "models.png": ("models.md", "skewed"),
     "per-draw.png": ("per-draw.md", "weather"),

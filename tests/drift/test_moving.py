@@ -202,7 +202,7 @@ def test_kinds_fixes_a_kind():
 
 
 def test_the_manual_prints_the_repeating_keys():
-    manual = (Path(__file__).parents[2] / "docs" / "drift.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs" / "table-rules.md").read_text()
     assert ", ".join(REPEATING_KEYS) in " ".join(manual.split())
 
 

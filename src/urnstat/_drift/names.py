@@ -8,7 +8,7 @@ REPEATING_KEYS = (
     *("session", "visit", "order", "invoice", "basket", "cart", "payment", "transaction", "trip"),
     *("booking", "ticket", "event", "request", "trace"),
 )
-"""Things of which new ones keep coming. docs/drift.md prints this list."""
+"""Things of which new ones keep coming. docs/table-rules.md prints this list."""
 _REPEATING = re.compile(rf"^id$|\b({'|'.join(REPEATING_KEYS)}) ?(id|uuid|key|no|number)$")
 _CODE = re.compile(r"(code|\b(zip|sku|ean|upc|isbn|gtin|type|class|category|label))$")
 _TIME_WORDS = {"time", "timestamp", "ts", "date", "datetime", "epoch", "at", "created", "updated"}
