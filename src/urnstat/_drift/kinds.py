@@ -1,7 +1,7 @@
 """What is a column: a category, a measurement, a time or an identifier?
 
-docs/table-rules.md states these rules. `profiles` says what each table's column is like, and `moving` whether it
-has moved on. The values of a time or an identifier are not tested.
+docs/table-rules.md states these rules. `profiles` says what each table's column is like, and `moving`
+whether it has moved on. The values of a time or an identifier are not tested.
 """
 
 from collections.abc import Callable, Mapping
