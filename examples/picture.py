@@ -15,6 +15,7 @@ PICTURES = {
     "picture.png": ("pictures.md", "result"),
     "benford.png": ("benford.md", "audit"),
     "drift.png": ("drift.md", "drift"),
+    "estimating.png": ("estimating.md", "fit"),
     "experiments.png": ("experiments.md", "trial"),
     "groups.png": ("groups.md", "colours"),
     "models.png": ("models.md", "skewed"),
