@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 
 effect_options = options.stacked(
     click.option("--effect", metavar="OUTCOME", help="Give this outcome's difference, ratio and odds ratio."),
-    click.option("--control", metavar="GROUP", help="The group that --effect sets each other one against."),
+    click.option(
+        "--control", metavar="GROUP", help="The control group, which the other groups are compared with."
+    ),
     click.option("--cells", is_flag=True, help="List every outcome or cell, with its adjusted p-value."),
 )
 

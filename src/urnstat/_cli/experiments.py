@@ -17,12 +17,20 @@ if TYPE_CHECKING:
 @click.command(short_help="Say by how much arms, or paired values, differ.")
 @click.argument("file")
 @click.option("--arm", metavar="NAME", help="The column of arms. Name one of them with --control.")
-@click.option("--column", "columns", metavar="NAME", multiple=True, help="The outcomes. Twice with --paired.")
+@click.option(
+    "--column",
+    "columns",
+    metavar="NAME",
+    multiple=True,
+    help="The column of outcomes. With --paired, give it twice.",
+)
 @options.count_column
 @click.option("--users", metavar="NAME", help="The column that counts each row's users, converted or not.")
 @click.option("--conversions", metavar="NAME", help="The column that counts those of them who converted.")
 @click.option("--paired", is_flag=True, help="Each row is one unit, measured in both columns.")
-@click.option("--anytime", is_flag=True, help="For two arms: keep --alpha over all runs, as the data grow.")
+@click.option(
+    "--anytime", is_flag=True, help="Stay valid however often you run this as the data grow. Two arms only."
+)
 @level_options
 @options.outputs
 @options.file_layout
@@ -63,7 +71,7 @@ def experiment(
         return judge(result, **judging)
     if arm is None or control is None:
         raise click.UsageError(
-            "Name the column of arms and one arm, as in --arm arm --control A, or pass --paired."
+            "Name the column of arms and the control arm, as in --arm arm --control A, or pass --paired."
         )
     if users and conversions and users != conversions and not (columns or count_column):
         counts = _conversions(file, arm, users, conversions, layout)

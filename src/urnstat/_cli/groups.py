@@ -17,7 +17,8 @@ family_options = options.gathered(
         type=click.Choice(
             ["normal", "lognormal", "exponential", "poisson", "binomial"], case_sensitive=False
         ),
-        help="In place of a reference: any member of this family. Counts take --statistic dispersion.",
+        help="Test against this family, whatever its parameters. For counts, "
+        "--statistic dispersion tests for overdispersion alone.",
     ),
     click.option("--trials", type=options.WHOLE_NUMBER, help="The number of trials of a binomial family."),
 )
@@ -64,11 +65,19 @@ def fit_family(
 @click.command()
 @click.argument("file")
 @click.option(
-    "--column", "columns", metavar="NAME", multiple=True, help="Twice: the groups, then the outcomes."
+    "--column",
+    "columns",
+    metavar="NAME",
+    multiple=True,
+    help="Give it twice: first for the groups, then for the outcomes.",
 )
 @options.count_column
 @click.option("--grid", is_flag=True, help="FILE is a table of counts, whose first column names the groups.")
-@click.option("--exclusive", is_flag=True, help="No column or row of the grid includes another.")
+@click.option(
+    "--exclusive",
+    is_flag=True,
+    help="Confirm that no sample is counted in two rows or two columns of the grid.",
+)
 @options.statistic("auto, pearson, g or probability (Fisher's exact test).")
 @level_options
 @options.outputs

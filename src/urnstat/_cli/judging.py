@@ -63,9 +63,10 @@ judging_options = options.stacked(
     click.option(
         "--max-ratio",
         type=options.Parsed("number", _ratio),
-        help="Reject only if an outcome or a range is proven over this many times too common or too rare.",
+        help="Reject only if an outcome or a range is proven to be too common or too rare "
+        "by more than this factor.",
     ),
-    click.option("--anytime", is_flag=True, help="Keep --alpha over all runs together, as the data grow."),
+    click.option("--anytime", is_flag=True, help="Stay valid however often you run this as the data grow."),
     click.option("--by", metavar="NAME", help="Test within each value of this column, and all together."),
     click.option(
         "--unit", metavar="NAME", help="Count one row for each value of this column, such as a user."

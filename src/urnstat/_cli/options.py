@@ -113,7 +113,7 @@ outputs = stacked(
     click.option("--plot", type=Parsed("file", _picture), help="Save a picture, as PNG or SVG."),
 )
 column = click.option(
-    "--column", metavar="NAME", help="The column of outcomes. Without it, one value a line."
+    "--column", metavar="NAME", help="The column of outcomes. Leave it out if each line is one value."
 )
 
 
@@ -140,7 +140,9 @@ def statistic(names: str) -> Decorator:
 
 _REFERENCE_KEYS = ("encoding", "decimal", "stray_rows")
 _reference_options = (
-    click.option("--encoding", metavar="NAME", help="Such as cp1252 or utf-16.  [default: utf-8]"),
+    click.option(
+        "--encoding", metavar="NAME", help="The text's encoding, such as cp1252 or utf-16.  [default: utf-8]"
+    ),
     click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark of the file's numbers."),
     click.option(
         "--stray-rows",
@@ -152,11 +154,16 @@ reference_layout = gathered("layout", _REFERENCE_KEYS, *_reference_options)
 file_layout = gathered(
     "layout",
     ["drop_missing", "empty_rows", "header", "delimiter", "quotes", "sheet", *_REFERENCE_KEYS],
-    click.option("--drop-missing", is_flag=True, help="Leave out missing values, otherwise an outcome."),
+    click.option(
+        "--drop-missing",
+        is_flag=True,
+        help="Leave out missing values instead of counting them as an outcome.",
+    ),
     click.option(
         "--empty-rows",
         type=click.Choice(["skip", "missing"]),
-        help="Whether empty rows are no rows or missing values.  [default: skip a few, stop at more]",
+        help="Skip empty rows, or count them as missing values.  "
+        "[default: skip up to five, and stop if there are more]",
     ),
     click.option(
         "--header/--no-header",
@@ -182,7 +189,9 @@ null_hypothesis = gathered(
         metavar="REFERENCE",
         help="A file of outcomes and weights, a list (A=1,B=3), or a SciPy distribution ('poisson(3)').",
     ),
-    click.option("--weight-column", metavar="NAME", help="The weights, in a reference file of many columns."),
+    click.option(
+        "--weight-column", metavar="NAME", help="The column of weights, if the reference file has several."
+    ),
     click.option("--normalize", is_flag=True, help="Rescale weights whatever their total."),
     click.option("--rounded", type=NUMBER, metavar="STEP", help="Round a continuous reference to this step."),
     click.option(
@@ -198,7 +207,10 @@ def read_reference(null: dict[str, Any], layout: dict[str, Any], column: str | N
     from urnstat._sources import as_reference, as_support
 
     if (null["uniform"] is None) == (null["against"] is None):
-        raise click.UsageError("Give exactly one of --uniform and --against.")
+        raise click.UsageError(
+            "Name the distribution with exactly one of --uniform and --against, "
+            "as in --uniform 1..6 or --against A=1,B=3."
+        )
     if null["against"] is None:
         reference = as_support(null["uniform"])
     else:

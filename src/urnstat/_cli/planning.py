@@ -22,7 +22,7 @@ _EPSILON = "The least total variation distance that must be caught."
 @options.null_hypothesis
 @click.option("--epsilon", type=options.DISTANCE, help=_EPSILON)
 @click.option(
-    "--samples", type=options.WHOLE_NUMBER, help="The samples to hand, to get the epsilon in reach."
+    "--samples", type=options.WHOLE_NUMBER, help="How many samples you have. The plan then finds epsilon."
 )
 @click.option("--delta", type=options.PROBABILITY, help="The chance of each kind of error.")
 @click.option("--alpha", type=options.PROBABILITY, help="The chance of a false alarm, in place of --delta.")
@@ -56,7 +56,7 @@ def plan(null: dict[str, Any], layout: dict[str, Any], as_json: bool, plot: str 
 
     The miss rate holds for every distribution at least epsilon away. Give --epsilon to get the samples, or
     --samples to get epsilon. With --two-sample, --uniform stands for any two distributions on its outcomes,
-    and --against is the first sample's law.
+    and --against is the first sample's distribution.
 
     \b
       urnstat plan --uniform "2**32" --epsilon 0.1 --delta 1e-9

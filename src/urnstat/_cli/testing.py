@@ -22,7 +22,11 @@ if TYPE_CHECKING:
 @options.null_hypothesis
 @family_options
 @click.option(
-    "--column", "columns", metavar="NAME", multiple=True, help="The outcomes. Without it, one value a line."
+    "--column",
+    "columns",
+    metavar="NAME",
+    multiple=True,
+    help="The column to test. Leave it out if each line is one value.",
 )
 @subsets_option
 @options.count_column

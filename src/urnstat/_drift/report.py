@@ -155,8 +155,8 @@ def untested(result: TableData) -> list[str]:
     if not result.untested:
         return []
     return [
-        f"Values not tested: {names_of(result.untested, len(result.untested))}. Only form, missing and "
-        "placeholder values, and repeated keys were checked."
+        f"Values not tested: {names_of(result.untested, len(result.untested))}. The test "
+        "checked only the format, missing values, placeholders and repeated keys."
     ]
 
 

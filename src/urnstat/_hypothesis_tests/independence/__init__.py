@@ -59,7 +59,7 @@ def independence_test(x: Any, y: Any = None, *, statistic: str = "auto") -> Resu
     return build_result(
         [Part(1.0, bracket, partial(_findings, table, floor), partial(_notes, table))],
         details,
-        hypothesis=f"independence of the outcome from {words.counted(table.groups.size, 'group')}",
+        hypothesis=f"a common distribution in {words.counted(table.groups.size, 'group')}",
         statistic_name=statistic,
         statistic=value,
         samples=table.total,
