@@ -109,6 +109,11 @@ sys.exit(", ".join(heavy & sys.modules.keys()) or None)
     assert done.returncode == 0, done.stderr
 
 
+def test_counting_does_not_wait_for_special_functions():
+    program = "import sys, urnstat; urnstat.count([1, 2]); sys.exit('scipy.special' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0
+
+
 def test_every_public_name_loads_and_is_documented():
     reference = (SOURCE.parents[1] / "docs" / "reference.md").read_text(encoding="utf-8")
     for name in urnstat.__all__:

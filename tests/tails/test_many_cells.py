@@ -88,3 +88,17 @@ def test_the_enveloped_bracket_holds_a_simulated_tail(monkeypatch):
     threshold = statistic.sum_at(np.quantile(values, 0.8))
     bracket = upper_tail(statistic.cells, statistic.score, threshold, envelopes=statistic.envelopes)
     assert 0.05 < bracket.low < 0.2 < bracket.high < 0.5
+
+
+@pytest.mark.parametrize("noise", [0.045, 0.06])
+def test_a_far_top_on_many_rates_is_above_the_tail_and_of_its_size(noise):
+    rng = np.random.default_rng(0)
+    masses = 1 / (np.arange(1500) + 3.0)
+    masses /= masses.sum()
+    faulty = masses * np.exp(2 * noise * rng.normal(size=len(masses)))
+    statistic = _statistics.one_sample("omnibus", np.ones(len(masses)), masses, 100_000)
+    seen = statistic.sum(np.arange(len(masses)), rng.multinomial(100_000, faulty / faulty.sum()))
+    question = statistic.cells, statistic.score, seen
+    top, bracket = upper_tail(*question, width=0.07, top_only=True), upper_tail(*question)
+    assert top.method == "Chernoff bound"
+    assert -np.inf < bracket.log_low <= top.log_high <= 0.8 * bracket.log_high

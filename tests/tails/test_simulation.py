@@ -16,11 +16,11 @@ def statistics(counts):
     return [gaps**2 @ (1 / MASSES), np.abs(gaps @ np.arange(4))]
 
 
-def simulated(counts, weights=(1, 1)):
+def simulated(counts, weights=(1, 1), **options):
     def draw(rng, size):
         return rng.multinomial(counts.sum(), MASSES, size)
 
-    return simulated_tail(counts, draw, statistics, weights, [counts]).high
+    return simulated_tail(counts, draw, statistics, weights, [counts], **options).high
 
 
 def test_listed_tails_are_valid_and_spend_their_level():
@@ -30,8 +30,10 @@ def test_listed_tails_are_valid_and_spend_their_level():
     assert np.exp(logs) @ (pvalues <= 0.05) > 0.045
 
 
-def test_simulated_tails_are_uniform_through_every_round():
-    pvalues = np.array([simulated(own) for own in np.random.default_rng(0).multinomial(900, MASSES, 1000)])
+@pytest.mark.parametrize("costly", [False, True])
+def test_simulated_tails_are_uniform_through_every_round(costly):
+    samples = np.random.default_rng(0).multinomial(900, MASSES, 1000)
+    pvalues = np.array([simulated(own, costly=costly) for own in samples])
     for level in 0.02, 0.05, 0.13, 0.2, 0.25, 0.6:
         low, high = stats.binom.interval(0.999, len(pvalues), level)
         assert low * 0.9 <= np.count_nonzero(pvalues <= level) <= high

@@ -7,7 +7,7 @@ digits than it has, however few its draws or large its shift.
 from collections.abc import Callable
 
 import numpy as np
-from scipy import special
+import scipy
 
 from urnstat._arrays import Floats, Ints
 from urnstat._data.laws.continuous import Continuous
@@ -25,7 +25,7 @@ _SHORT_DIGITS = 12
 _SOURCES: tuple[Callable[[Floats], Floats], ...] = (
     lambda pits: pits,
     lambda pits: 1 - pits,
-    special.ndtri,
+    lambda pits: scipy.special.ndtri(pits),
     np.log,
     lambda pits: np.log1p(-pits),
 )

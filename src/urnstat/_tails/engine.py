@@ -47,6 +47,8 @@ _SKIP_MARGIN, _ROUGH_SKIP_MARGIN = 3, 0.3
 """A tail whose estimated log is this far above `enough` is left with Chernoff's bound."""
 _ROUGH_WIDTH = 0.2
 """For the top alone of an unremarkable tail."""
+_SMALL_TAIL_DEPTH, _SMALL_TAIL_WIDTH = 21, 0.085
+"""A real score's tail below about 1e-9 gets the greatest width that `critical_value` leaves room for."""
 _PRECISE_CELLS, _PRECISE_SAMPLES = 12, 2000
 """Problems this small on a lattice get many digits for almost nothing."""
 _MOST_REFINEMENTS = 400
@@ -94,6 +96,8 @@ def _by_inversion(question: Question, saddle: Saddle, aim: Aim) -> Bracket:
     table = tilt.event.table
     tilt.event.budget.left = _work(len(table.scores), saddle.log_estimate, aim)
     width = _ROUGH_WIDTH if _rough_will_do(saddle, aim) else aim.target_width(whole=table.whole)
+    if aim.width is None and not table.whole and saddle.log_estimate < -_SMALL_TAIL_DEPTH:
+        width = _SMALL_TAIL_WIDTH
     small = cells.copies.sum() <= _PRECISE_CELLS and cells.total < _PRECISE_SAMPLES
     precise = aim.patience > 0 and table.whole and small
     refinement = Refinement(tilt, max(width, 10 * tilt.rounding), split=question.upper, precise=precise)

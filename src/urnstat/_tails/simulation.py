@@ -27,6 +27,7 @@ Statistics = Callable[[Samples], Sequence[Floats]]
 
 _ROUNDS = ((99, 0.25), (400, 0.13), (1500, 0.0))
 """How many more samples each round draws, and the p-value above which it is the last."""
+_COSTLY_ROUNDS = ((99, 0.25), (200, 0.12), (400, 0.0))
 
 
 def simulated_tail(
@@ -35,14 +36,17 @@ def simulated_tail(
     statistics: Statistics,
     weights: ArrayLike,
     seed: Sequence[ArrayLike],
+    *,
+    costly: bool = False,
 ) -> Bracket:
     """`draw(rng, size)` gives samples from the null hypothesis. `seed` is all the data, as a few arrays.
 
     An unremarkable sample is settled by the first few draws. That keeps the level a, since the answer is at
-    most a only if the p-value of the first round whose bar is below a is.
+    most a only if the p-value of the first round whose bar is below a is. Fewer are drawn where they
+    are `costly`, which must depend on the null hypothesis alone.
     """
     rng, values = seeded_generator(seed), _values(statistics, observed[None])
-    for size, bar in _ROUNDS:
+    for size, bar in _COSTLY_ROUNDS if costly else _ROUNDS:
         values = np.concatenate([values, _values(statistics, draw(rng, size))], axis=1)
         chances = np.full(values.shape[1], 1 / values.shape[1])
         joint = _joint(values, chances, weights)

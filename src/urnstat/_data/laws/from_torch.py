@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy
 
 from urnstat._arrays import Floats
 from urnstat._data.inputs import is_instance, to_array
@@ -45,16 +45,16 @@ class _InFloat64:
 
     @property
     def chance(self) -> Any:
-        return special.expit(self.logits) if self._by_logits else self.probs
+        return scipy.special.expit(self.logits) if self._by_logits else self.probs
 
     @property
     def log_odds(self) -> Any:
-        return self.logits if self._by_logits else special.logit(self.probs)
+        return self.logits if self._by_logits else scipy.special.logit(self.probs)
 
     @property
     def shares(self) -> Floats:
         """Of a categorical law."""
-        weights = special.softmax(self.logits, axis=-1) if self._by_logits else self.probs
+        weights = scipy.special.softmax(self.logits, axis=-1) if self._by_logits else self.probs
         return weights / weights.sum(axis=-1, keepdims=True)
 
 
@@ -92,7 +92,7 @@ def from_torch(distribution: Any) -> Any:
             distribution.total_count, from_torch(distribution._categorical)
         ),
         "MultivariateNormal": lambda: stats.multivariate_normal(d.loc, d.covariance_matrix),
-        "NegativeBinomial": lambda: stats.nbinom(d.total_count, special.expit(-d.log_odds)),
+        "NegativeBinomial": lambda: stats.nbinom(d.total_count, scipy.special.expit(-d.log_odds)),
         "Normal": lambda: stats.norm(d.loc, d.scale),
         "Pareto": lambda: stats.pareto(d.alpha, scale=d.scale),
         "Poisson": lambda: stats.poisson(d.rate),
@@ -119,7 +119,12 @@ def _on_unit_interval(cdf: Callable[..., Floats], *parameters: Any) -> GivenLaw:
 
 def _continuous_bernoulli(x: Floats, log_odds: Floats) -> Floats:
     rate = -np.abs(log_odds)
-    return x * special.exprel(rate * x) / special.exprel(rate) * np.exp(np.maximum(log_odds, 0) * (x - 1))
+    return (
+        x
+        * scipy.special.exprel(rate * x)
+        / scipy.special.exprel(rate)
+        * np.exp(np.maximum(log_odds, 0) * (x - 1))
+    )
 
 
 def _kumaraswamy(x: Floats, a: Floats, b: Floats) -> Floats:
@@ -128,7 +133,7 @@ def _kumaraswamy(x: Floats, a: Floats, b: Floats) -> Floats:
 
 
 def _relaxed_bernoulli(x: Floats, temperature: Floats, log_odds: Floats) -> Floats:
-    return special.expit(temperature * special.logit(x) - log_odds)
+    return scipy.special.expit(temperature * scipy.special.logit(x) - log_odds)
 
 
 def _continuous(part: Any) -> Any:

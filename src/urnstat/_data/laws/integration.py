@@ -7,7 +7,7 @@ import math
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from scipy import special
+import scipy
 
 from urnstat._arrays import Floats
 
@@ -120,7 +120,7 @@ def cdf_bounds_of_each(
             for side, (end, sign) in enumerate([(low, -1), (high, 1)]):
                 places, log_weights = _node(values, end, sign, node)
                 sides[side] = np.logaddexp(sides[side], _logs(log_density, places) + log_weights)
-        heights = special.expit(sides[0] - sides[1])
+        heights = scipy.special.expit(sides[0] - sides[1])
         errors, before = np.abs(heights - before), heights
         if errors.max() <= MOST_ERROR / 4:
             break
@@ -136,7 +136,9 @@ def _node(values: Floats, end: Floats, sign: int, node: float) -> tuple[Floats, 
     """A place between each value and the bound, and the log of its derivative in `node`."""
     power, log_slope = math.sinh(node), math.log(math.cosh(node))
     finite, gaps = np.isfinite(end), end - values
-    inside = values + gaps * special.expit(power) if node < 0 else end - gaps * special.expit(-power)
-    log_weights = np.log(np.abs(gaps)) + special.log_expit(power) + special.log_expit(-power)
+    inside = (
+        values + gaps * scipy.special.expit(power) if node < 0 else end - gaps * scipy.special.expit(-power)
+    )
+    log_weights = np.log(np.abs(gaps)) + scipy.special.log_expit(power) + scipy.special.log_expit(-power)
     places = np.where(finite, inside, values + sign * math.exp(power))
     return places, np.where(finite, log_weights, power) + log_slope

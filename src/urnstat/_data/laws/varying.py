@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
+import scipy
 
 from urnstat._arrays import Bools, Floats
 from urnstat._data.distribution import Distribution
@@ -233,7 +233,7 @@ def _from_scipy(law: Any) -> VaryingLaw:
 
 
 def _zipf_cdf(exponent: Floats, loc: Floats, values: Floats) -> Floats:
-    return 1 - special.zeta(exponent, values + 1 - loc) / special.zeta(exponent)
+    return 1 - scipy.special.zeta(exponent, values + 1 - loc) / scipy.special.zeta(exponent)
 
 
 def _summed_cdf(law: Any, values: Floats) -> Floats:

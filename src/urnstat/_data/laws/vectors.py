@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
-from scipy import special
+import scipy
 
 from urnstat._arrays import Bools, Floats
 from urnstat._data.rounding import SPACINGS
@@ -80,7 +80,7 @@ class Normal(VectorLaw):
         return Normal(self.mean, self.covariance + np.diag(noise)), noisy
 
     def cuts(self, levels: Floats) -> tuple[Floats, Floats]:
-        cuts = self.mean[:, None] + self.sd[:, None] * special.ndtri(levels)
+        cuts = self.mean[:, None] + self.sd[:, None] * scipy.special.ndtri(levels)
         return cuts, np.broadcast_to(levels, cuts.shape)
 
     def scores(self, rows: Floats, rng: np.random.Generator) -> Floats:
@@ -111,9 +111,9 @@ class Dirichlet(VectorLaw):
     def cuts(self, levels: Floats) -> tuple[Floats, Floats]:
         own = self.alpha[:, None]
         others = (self._after + _sums_after(self.alpha[::-1])[::-1])[:, None]
-        cuts = np.nan_to_num(special.betaincinv(own, others, levels)).clip(self.least, 1 - self.least)
+        cuts = np.nan_to_num(scipy.special.betaincinv(own, others, levels)).clip(self.least, 1 - self.least)
         cuts = np.maximum.accumulate(cuts, axis=1)
-        return cuts, special.betainc(own, others, cuts)
+        return cuts, scipy.special.betainc(own, others, cuts)
 
     def scores(self, rows: Floats, rng: np.random.Generator) -> Floats:
         """Stick-breaking: each entry's share of what the entries before it have left is a beta."""
@@ -121,7 +121,7 @@ class Dirichlet(VectorLaw):
         a, b, is_low = self.alpha[:-1], self._after[:-1], own < rest
         piece, stick = np.minimum(own, rest), np.maximum(own + rest, 2 * self.least)
         share = np.maximum(piece, self.least) / stick
-        tails = special.betainc(np.where(is_low, a, b), np.where(is_low, b, a), share)
+        tails = scipy.special.betainc(np.where(is_low, a, b), np.where(is_low, b, a), share)
         tails[own + rest < 2 * self.least] = 1
         tails *= np.where(piece < self.least, rng.random(tails.shape), 1)
         return np.where(is_low, 1, -1) * normal_quantiles(tails)
@@ -143,12 +143,14 @@ class Direction(VectorLaw):
 
     def cuts(self, levels: Floats) -> tuple[Floats, Floats]:
         shape, least = (self.width - 1) / 2, self._squares.least
-        halves = special.betaincinv(shape, shape, levels).clip(least, 1 - least)
+        halves = scipy.special.betaincinv(shape, shape, levels).clip(least, 1 - least)
         copies = (self.width, 1)
-        return np.tile(2 * halves - 1, copies), np.tile(special.betainc(shape, shape, halves), copies)
+        return np.tile(2 * halves - 1, copies), np.tile(scipy.special.betainc(shape, shape, halves), copies)
 
     def scores(self, rows: Floats, rng: np.random.Generator) -> Floats:
-        beyond = np.column_stack([special.ndtr(-self._squares.scores(rows**2, rng)), rng.random(len(rows))])
+        beyond = np.column_stack(
+            [scipy.special.ndtr(-self._squares.scores(rows**2, rng)), rng.random(len(rows))]
+        )
         return np.copysign(normal_quantiles(beyond / 2), rows)
 
 
@@ -162,8 +164,8 @@ class Multinomial(VectorLaw):
         return np.asarray(are_counts.all(axis=1) & (rows.sum(axis=1) == self.trials))
 
     def log_chance(self, rows: Floats) -> float:
-        orders = len(rows) * math.lgamma(self.trials + 1) - special.gammaln(rows + 1).sum()
-        return float(orders + special.xlogy(rows.sum(axis=0), self.chances).sum())
+        orders = len(rows) * math.lgamma(self.trials + 1) - scipy.special.gammaln(rows + 1).sum()
+        return float(orders + scipy.special.xlogy(rows.sum(axis=0), self.chances).sum())
 
     def cuts(self, levels: Floats) -> tuple[Floats, Floats]:
         from scipy.stats import binom
@@ -189,14 +191,16 @@ def binomial_scores(counts: Floats, trials: Floats, chances: Floats, rng: np.ran
     # The far tail is the one that keeps its digits.
     is_high = counts > trials * chances
     hits, chances = np.where(is_high, counts, trials - counts), np.where(is_high, chances, 1 - chances)
-    beyond = np.where(hits < trials, special.betainc(hits + 1, np.maximum(trials - hits, 1), chances), 0)
-    with_ties = np.where(hits > 0, special.betainc(np.maximum(hits, 1), trials - hits + 1, chances), 1)
+    beyond = np.where(
+        hits < trials, scipy.special.betainc(hits + 1, np.maximum(trials - hits, 1), chances), 0
+    )
+    with_ties = np.where(hits > 0, scipy.special.betainc(np.maximum(hits, 1), trials - hits + 1, chances), 1)
     tails = beyond[which] + rng.random(len(which)) * (with_ties - beyond)[which]
     return np.where(is_high[which], -1, 1) * normal_quantiles(tails)
 
 
 def normal_quantiles(levels: Floats) -> Floats:
-    return np.asarray(special.ndtri(levels.clip(1e-300, 1 - _DOUBLE / 2)))
+    return np.asarray(scipy.special.ndtri(levels.clip(1e-300, 1 - _DOUBLE / 2)))
 
 
 def _sums_after(values: Floats) -> Floats:

@@ -21,8 +21,8 @@ _REACH = 8
 """In standard deviations, and as many values more."""
 _BINS_A_DEVIATION = 8
 _MOST_LISTED = 4000
-_MOST_WORK = 1000
-"""The most that one random sample may cost, counted in observations that are dealt."""
+_COSTLY_WORK, _MOST_WORK = 300, 1000
+"""The work for one random sample, in values dealt, past which fewer are drawn, and past which none are."""
 _POOLED_MEAN = 5
 _WEIGHTS = 2.3, 1.2, 1.0, 0.3, 0.3, 0.2
 """Of the statistics, in the order of `_statistics`."""
@@ -72,7 +72,8 @@ def everyday_tail(sample: CountSample) -> Bracket | None:
                 kept = np.concatenate([kept, propose(rng, size)])
             return kept[:size]
 
-        tail = simulated_tail(observed, draw, statistics, _WEIGHTS, [sample.values, sample.counts])
+        seed, costly = [sample.values, sample.counts], min(dealing, counting) > _COSTLY_WORK
+        tail = simulated_tail(observed, draw, statistics, _WEIGHTS, seed, costly=costly)
     return adjusted(tail, 1.0, "textbook statistics together")
 
 

@@ -17,8 +17,8 @@ from urnstat._tails.two_way.statistic import log_factorials
 _MOST_LEVELS, _RANGES = 32, 16
 """More ordered labels than the first are cut into so many ranges."""
 _MOST_LISTED, _MOST_LISTED_CELLS = 4000, 30
-_MOST_WORK = 8000
-"""The most that one random table may cost, counted in shuffled samples."""
+_COSTLY_WORK, _MOST_WORK = 2000, 8000
+"""The work for one random table, in shuffled samples, past which fewer are drawn, and past which none are."""
 _PEARSON, _FISHER, _GROUP, _CELL = 0.4, 1.8, 0.3, 0.3
 """The weights of the statistics that ignore any order."""
 _SHIFTS, _SLOPES, _TREND = 5.5, 3.0, 5.0
@@ -65,10 +65,15 @@ def sides_of(table: Crosstab) -> tuple[Side, Side]:
     return Side(table.groups, table.row_totals), Side(table.outcomes, table.column_totals)
 
 
+def _work(groups: Side, outcomes: Side) -> int:
+    cells = len(groups.totals) * len(outcomes.totals)
+    return min(int(groups.totals.sum()), CELL_PRICE * cells) + 2 * cells
+
+
 def everyday_weight(groups: Side, outcomes: Side) -> float:
     """Its weight at levels above 0.001, or 0 if random tables would cost too much."""
     cells, total = len(groups.totals) * len(outcomes.totals), int(groups.totals.sum())
-    if total >= 10**9 or min(total, CELL_PRICE * cells) + 2 * cells > _MOST_WORK:
+    if total >= 10**9 or _work(groups, outcomes) > _MOST_WORK:
         return 0.0
     # The other parts can see what ranges hide.
     return 0.97 if cells == groups.labels.size * outcomes.labels.size else 0.85
@@ -85,7 +90,8 @@ def everyday_tail(table: Crosstab, groups: Side, outcomes: Side) -> Bracket:
     if counts.size <= _MOST_LISTED_CELLS and (listed := every_table(*margins, _MOST_LISTED)):
         tail = listed_tail(counts, *listed, statistics, weights)
     else:
-        tail = simulated_tail(counts, partial(random_tables, *margins), statistics, weights, [counts])
+        draw, costly = partial(random_tables, *margins), _work(groups, outcomes) > _COSTLY_WORK
+        tail = simulated_tail(counts, draw, statistics, weights, [counts], costly=costly)
     return adjusted(tail, 1.0, "textbook statistics together")
 
 
