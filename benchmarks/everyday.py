@@ -154,14 +154,71 @@ def family(m):
     return lambda: us.family_test(x, "poisson"), fitted
 
 
+def normality(m):
+    x = rng.gamma(m / 10, size=m)
+    return lambda: us.family_test(x, "normal"), lambda: stats.shapiro(x).pvalue
+
+
+def paired(m):
+    before = rng.integers(1, 6, m)
+    after = np.clip(before + rng.choice([-1, 0, 1], m, p=[0.2, 0.6 - 3 / m**0.5, 0.2 + 3 / m**0.5]), 1, 5)
+    return lambda: us.two_sample_test(
+        before, after, paired=True
+    ), lambda: stats.wilcoxon(before, after).pvalue
+
+
+def effect(m):
+    """The baseline is Fisher's test, and the exact interval for the odds ratio."""
+    table = [rng.multinomial(m, [rate, 1 - rate]) for rate in (0.1, 0.1 + 2 / m**0.5)]
+    a, b = ({"bought": bought, "left": left} for bought, left in table)
+    return (
+        lambda: us.two_sample_test(a, b).effect("bought"),
+        lambda: (stats.fisher_exact(table), stats.contingency.odds_ratio(table).confidence_interval()),
+    )
+
+
+def forecasts(m):
+    """The baseline is Spiegelhalter's test."""
+    p = rng.beta(2, 5, m)
+    x = (rng.random(m) < p * (1 + 8 / m**0.5)).astype(int)
+    return (
+        lambda: us.per_draw_test(x, p),
+        lambda: stats.norm.sf((x - p) @ (1 - 2 * p) / np.sqrt((1 - 2 * p) ** 2 @ (p * (1 - p)))),
+    )
+
+
+def vectors(d, m):
+    x, law = rng.normal(3 / m**0.5, size=(m, d)), stats.multivariate_normal(np.zeros(d))
+    return lambda: us.identity_test(x, law), lambda: [stats.kstest(own, "norm").pvalue for own in x.T]
+
+
+def subsets(m):
+    x = rng.random((m, 49)).argsort(axis=1)[:, :6]
+    law = us.Distribution.subsets(range(49), 6)
+    return lambda: us.identity_test(x, law), lambda: chi_squared(x.ravel(), np.full(49, 1 / 49))
+
+
+def density(m):
+    x = rng.gamma(4, 30, m)
+    return (
+        lambda: us.estimate(x, float, shape="unimodal"),
+        lambda: stats.gaussian_kde(x)(np.linspace(0, x.max(), 100)).max(),
+    )
+
+
+def saved_baseline(m):
+    a, b = orders(m), orders(m, 1 + 8 / m**0.5)
+    return lambda: us.compare_tables(us.Baseline(a), b), lambda: by_column(a, b)
+
+
+def by_column(a, b):
+    floats = a.select_dtypes(float)
+    return [stats.ks_2samp(a[c], b[c]).pvalue if c in floats else crosstab_test(a[c], b[c]) for c in a]
+
+
 def tables(m):
     a, b = orders(m), orders(m, 1 + 8 / m**0.5)
-
-    def by_column():
-        floats = a.select_dtypes(float)
-        return [stats.ks_2samp(a[c], b[c]).pvalue if c in floats else crosstab_test(a[c], b[c]) for c in a]
-
-    return lambda: us.compare_tables(a, b), by_column
+    return lambda: us.compare_tables(a, b), lambda: by_column(a, b)
 
 
 def per_draw(n, m):
@@ -261,6 +318,14 @@ CALLS = {
     "two_sample_test, real numbers": (two_measurements, (300,), (300_000,)),
     "independence_test": (independence, (4, 5, 600), (50, 300, 500_000)),
     "family_test": (family, (200,), (10**6,)),
+    "family_test, normal": (normality, (200,), (10**6,)),
+    "two_sample_test, paired": (paired, (300,), (300_000,)),
+    "Result.effect": (effect, (500,), (20_000,)),
+    "per_draw_test, forecasts": (forecasts, (1000,), (500_000,)),
+    "identity_test, vectors": (vectors, (3, 500), (10, 50_000)),
+    "identity_test, subsets": (subsets, (500,), (100_000,)),
+    "estimate, real numbers": (density, (500,), (200_000,)),
+    "Baseline, and a comparison": (saved_baseline, (500,), (200_000,)),
     "compare_tables": (tables, (500,), (200_000,)),
     "per_draw_test": (per_draw, (10, 2000), (5000, 1000)),
     "assert_distribution": (assertion, (5, 0.05), (300, 0.01)),
@@ -312,6 +377,12 @@ COMMANDS = {
     + "print(stats.chi2_contingency(pd.crosstab(a.city, a.plan))[1])",
     "estimate a.csv --column items --support 1..1000 --shape decreasing": READ.format(", usecols=['items']")
     + "print(stats.gaussian_kde(a['items'])(range(30)))",
+    "test a.csv --column seconds --family lognormal": READ.format(", usecols=['seconds']")
+    + "import numpy; print(stats.shapiro(numpy.log(a.seconds)))",
+    "experiment a.csv --arm plan --column items": READ.format(", usecols=['plan', 'items']")
+    + "print(stats.kruskal(*(own for _, own in a.groupby('plan')['items'])))",
+    "baseline a.csv --output a.json": "import pandas as pd; "
+    "print(pd.read_csv('a.csv').describe(include='all').to_json())",
     "count a.csv --column city": "import pandas as pd; "
     "print(pd.read_csv('a.csv', usecols=['city']).city.value_counts())",
 }
