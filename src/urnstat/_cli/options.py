@@ -235,6 +235,7 @@ def loading_tests() -> Iterator[None]:
     def load() -> None:
         if not finished.wait(_LONG_READ_SECONDS):
             import_module("urnstat._hypothesis_tests")
+            import_module("urnstat._drift")
         if not finished.is_set():
             import_module("scipy.optimize")
 

@@ -25,7 +25,7 @@ from urnstat._sources.files.header import (
 from urnstat._sources.files.lines import LONGEST_LINE, lines, outside_quotes, unclosed_quote, whole_lines
 from urnstat._sources.files.names import listed
 from urnstat._sources.files.options import NO_DELIMITER, Options
-from urnstat._sources.files.screen import may_hold_strays
+from urnstat._sources.files.screen import SCREENED_BYTES, may_hold_strays
 from urnstat._sources.files.source import Source
 from urnstat._sources.files.strays import FEW_EMPTY_ROWS, Strays
 
@@ -98,7 +98,7 @@ class Delimited(Format):
     @cached_property
     def _is_data(self) -> str:
         """SQL that is true of every row but the stray ones."""
-        body = whole_lines(self._body, len("".join(self._above).encode()))
+        body = whole_lines(self._body, len("".join(self._above).encode()), SCREENED_BYTES)
         if may_hold_strays(body, self._delimiter, self._strays.first_name, one_column=len(self.names) == 1):
             return self._strays.condition(self.database, self._rows, self._place)
         return "true"

@@ -99,11 +99,11 @@ def outside_quotes(
         reopened = b'"' if fields and fields[-1].count(b'"') % 2 else b""
 
 
-def whole_lines(path: Path, start: int = 0) -> Iterator[bytes]:
+def whole_lines(path: Path, start: int = 0, size: int = CHUNK_BYTES) -> Iterator[bytes]:
     """The bytes from `start` on, in large pieces that stop at line ends, or else past the limit on a line."""
     with path.open("rb", buffering=_READ_BYTES) as file:
         file.seek(start)
-        while chunk := file.read(CHUNK_BYTES):
+        while chunk := file.read(size):
             yield chunk + file.readline(LONGEST_LINE)
 
 

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 
 from urnstat._arrays import Bools, Ints
 
+SCREENED_BYTES = 1 << 20
+"""The best size for a chunk. After each step on one, a thread may have to wait for another."""
 # The first word of each total and footnote that `strays` knows.
 _WORDS = (
     "column created exported generated grand insgesamt note notes overall razem somme source sources sub "
