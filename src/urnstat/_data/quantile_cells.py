@@ -197,16 +197,39 @@ class PitValues:
         """The sample's distance on intervals from the reference, with any doubt of rounding forgiven."""
         return max(sum(self.one_sided_gaps), 0.0)
 
-    @cached_property
+    @property
     def one_sided_gaps(self) -> tuple[float, float]:
         """How far the sample's distribution function is sure to get above the reference's, and below it."""
+        (ahead, _), (behind, _) = self._peaks
+        return ahead, behind
+
+    def worst_interval(self) -> tuple[float, float, int]:
+        """The PIT values at the ends of the interval that gives `gap`, and the count between them."""
+        (above, ahead), (below, behind) = self._peaks
+        if below < above / 10:  # An end that adds little gives way to the end of the line.
+            behind, ahead = 0, max(ahead, THINNED)
+        elif above < below / 10:
+            behind, ahead = min(behind, POINTS - THINNED), POINTS
+        start, stop = sorted((ahead, behind))
+        inside = (self.points._labels >= start) & (self.points._labels <= stop)
+        if ahead < behind:  # The interval holds too few, so the values at its ends are outside it.
+            inside &= ~np.isin(self.points._labels, (start, stop))
+        return start / POINTS, stop / POINTS, int(self.points._counts[inside].sum())
+
+    @cached_property
+    def _peaks(self) -> tuple[tuple[float, int], tuple[float, int]]:
+        """Each one-sided gap, and the point at which it is reached."""
         low, high = self.bounds or (self.points, self.points)
         outside = self.impossible._labels.astype(float) < self.precision.law.ppf(np.array([0.5]))[0]
         under = int(self.impossible._counts[outside].sum())
         ahead = (under + np.cumsum(high._counts)) / self.total - high._labels / POINTS
         behind = low._labels / POINTS - (under + np.cumsum(low._counts) - low._counts) / self.total
         over = (self.impossible.total - under) / self.total
-        return float(ahead.max(initial=under / self.total)) - BLUR, float(behind.max(initial=over)) - BLUR
+        return _peak(ahead, high, under / self.total), _peak(behind, low, over)
+
+
+def _peak(gaps: Floats, points: Counts, least: float) -> tuple[float, int]:
+    return float(gaps.max(initial=least)) - BLUR, int(points._labels[gaps.argmax()]) if len(gaps) else 0
 
 
 def _points(pits: Floats, counts: Ints) -> Counts:

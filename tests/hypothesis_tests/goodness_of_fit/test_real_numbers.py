@@ -184,3 +184,15 @@ def test_what_the_precision_hides_is_not_called_within(anytime):
     assert (
         us.identity_test(values, stats.norm(1e9, 1), anytime=anytime).distance().verdict(0.5) == "undecided"
     )
+
+
+@pytest.mark.parametrize(("shift", "side"), [(1, "below"), (-1, "above"), (100, "below"), (-100, "above")])
+def test_kuipers_interval_is_the_finding_where_floats_leave_one_cell(shift, side):
+    values, law = np.random.default_rng(0).normal(1e5, 3, 5000).astype("f4"), stats.norm(1e5 + shift, 3)
+    result = us.identity_test(values, law)
+    (found,) = result.findings
+    assert found.description.startswith(f"values {side} ")
+    assert result.log_pvalue <= found.log_pvalue < -50
+    end = float(found.description.split()[-1])
+    inside, mass = (values < end, law.cdf(end)) if side == "below" else (values > end, law.sf(end))
+    assert (found.observed, found.expected) == pytest.approx((inside.sum(), 5000 * mass), abs=50)

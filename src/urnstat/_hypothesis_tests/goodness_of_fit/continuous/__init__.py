@@ -44,22 +44,30 @@ def continuous_test(
     if epsilon is not None:
         check_fraction("epsilon", epsilon, 0.05)
     placed = pit_values.placed
-    result = judge_placement(placed, tail=partial(_tail, pit_values, epsilon is not None, log_level))
+    planned = epsilon is not None
+    tail = Bracket.at(intervals.log_kuiper_tail(pit_values.gap, pit_values.total), "Kuiper's test")
+    kuiper = Part(PLANNED_SHARE if planned else _UNPLANNED_SHARE, tail)
+    result = judge_placement(placed, tail=partial(_tail, pit_values, kuiper, planned, log_level))
     distance = partial(_distance, pit_values)
     result = with_details(result, distance=distance, metric="interval", null_mean=None)
-    return in_values(replace(result, statistic=pit_values.gap), pit_values, placed)
+    return in_values(
+        replace(result, statistic=pit_values.gap), pit_values, placed, combine([kuiper]).tail.log_high
+    )
 
 
 def _tail(
-    pit_values: PitValues, planned: bool, log_level: float | None, cells: Evidence, omnibus: ObservedStatistic
+    pit_values: PitValues,
+    kuiper: Part,
+    planned: bool,
+    log_level: float | None,
+    cells: Evidence,
+    omnibus: ObservedStatistic,
 ) -> Bracket:
     """A plan counts on Kuiper's share at every level, so then there is no everyday part."""
-    kuiper = Bracket.at(intervals.log_kuiper_tail(pit_values.gap, pit_values.total), "Kuiper's test")
-    kuiper_share = PLANNED_SHARE if planned else _UNPLANNED_SHARE
     with one_thread():
         on_cells = deep_parts(cells, omnibus) if cells.line.size > 1 else []
         others = [*within(_SMOOTH_SHARE, smooth_parts(pit_values)), *within(1 - _SMOOTH_SHARE, on_cells)]
-        parts = [Part(kuiper_share, kuiper), *within(1 - kuiper_share, others)]
+        parts = [kuiper, *within(1 - kuiper.weight, others)]
         if planned or log_level is not None:
             return combine(parts, enough=log_level or 0.0).tail
         return with_everyday_part(cells, omnibus, parts)

@@ -14,7 +14,7 @@ from urnstat._hypothesis_tests.goodness_of_fit.continuous.notes import notes_on
 from urnstat._report import words
 from urnstat._results import Annotations, Finding, Result
 from urnstat._results.building import with_details, with_findings, with_notes
-from urnstat._results.finding import MOST_FINDINGS, span_of
+from urnstat._results.finding import LOG_LEVEL, MOST_FINDINGS, span_of
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -25,19 +25,31 @@ _SLACK_OF_A_VALUE = 1e-6
 """To the same end, a single value may move by this much probability."""
 
 
-def in_values(result: Result, pits: PitValues, placed: Placement) -> Result:
-    """A result about the cells of `placed`, reworded to speak of the values that they hold."""
+def in_values(result: Result, pits: PitValues, placed: Placement, log_kuiper: float = 0.0) -> Result:
+    """A result about the cells of `placed`, reworded to speak of the values that they hold.
+
+    If no cells stand out, Kuiper's interval is the finding, with this adjusted log p-value.
+    """
     cells = placed.layout.outcomes
     assert isinstance(cells, QuantileCells)
-    result = with_findings(replace(result, hypothesis="the reference"), partial(_findings, pits, cells))
+    findings = partial(_findings, pits, cells, max(log_kuiper, result.log_pvalue))
+    result = with_findings(replace(result, hypothesis="the reference"), findings)
     result = with_notes(result, partial(notes_on, pits, result.pvalue))
     return with_details(result, plot=partial(_plot, pits, cells), ratios=None)
 
 
-def _findings(pits: PitValues, cells: QuantileCells, on_cells: Sequence[Finding]) -> list[Finding]:
+def _findings(
+    pits: PitValues, cells: QuantileCells, log_kuiper: float, on_cells: Sequence[Finding]
+) -> list[Finding]:
     """Cells differ in mass only where floats are coarse, so only ranges say anything of values."""
     found = _impossible(pits)
-    found += [_reworded(finding, pits, cells, *span) for finding in on_cells if (span := span_of(finding))]
+    for finding in on_cells:
+        if span := span_of(finding):
+            found.append(_reworded(finding, pits, cells, *cells.mass_before(np.add(span, [0, 1]))))
+    if not found and log_kuiper <= LOG_LEVEL:
+        start, stop, count = pits.worst_interval()
+        worst = Finding("", count, pits.total * (stop - start), log_kuiper)
+        found.append(_reworded(worst, pits, cells, start, stop))
     return found[:MOST_FINDINGS]
 
 
@@ -56,8 +68,7 @@ def _impossible(pits: PitValues) -> list[Finding]:
     return [finding for finding in found if finding.observed]
 
 
-def _reworded(finding: Finding, pits: PitValues, cells: QuantileCells, first: int, last: int) -> Finding:
-    start, stop = cells.mass_before(np.array([first, last + 1]))
+def _reworded(finding: Finding, pits: PitValues, cells: QuantileCells, start: float, stop: float) -> Finding:
     slack = _SLACK_OF_AN_END * (stop - start)
     ends = cells.law.ppf(np.clip([start - slack, start + slack, stop - slack, stop + slack], 0, 1))
     if np.isnan(ends).any():
