@@ -134,3 +134,8 @@ def test_the_picture_shows_the_pit_values_and_survives_pickling(rng):
     result = pickle.loads(pickle.dumps(us.per_draw_test(rng.normal(0, 2, 500), stats.norm(np.zeros(500)))))
     ax = result.plot(ax=figure.Figure().add_subplot())
     assert any("PIT value" in each.get_xlabel() for each in [ax, *ax.child_axes])
+
+
+def test_the_first_draws_do_not_sway_the_weight_of_a_band_that_holds_them():
+    steady, moving = (bands_of_forecasts({"loc": loc}, 500) for loc in (np.zeros(500), np.arange(500.0)))
+    assert [band.weight for band in steady] == [band.weight for band in moving if not band.start]

@@ -48,7 +48,8 @@ def bands_of_chosen(parameters: Mapping[str, Array]) -> list[Band]:
         for both in combinations(coarse, 2)
         for first, second in product(*both)
     ]
-    return _weighted([(0.45, [Band("", ())]), (0.45, singly), (0.1, pairs)])
+    kinds = [(0.45, [Band("", ())]), (0.45, singly), (0.1, pairs)]
+    return _weighted(kinds, sum(claim for claim, bands in kinds if bands))
 
 
 def bands_of_forecasts(parameters: Mapping[str, Array], samples: int) -> list[Band]:
@@ -61,12 +62,12 @@ def bands_of_forecasts(parameters: Mapping[str, Array], samples: int) -> list[Ba
         for band in _coarse(name, values, values[:start])
     ]
     in_time = _coarse("the draw's number", numbers, numbers)
+    # Whether there are bands of parameters may follow the first draws, so no other band gains by their lack.
     return _weighted([(0.85, [Band("", ())]), (0.1, singly), (0.05, in_time)])
 
 
-def _weighted(kinds: Sequence[tuple[float, list[Band]]]) -> list[Band]:
-    """The bands of each kind share its claim equally."""
-    total = sum(claim for claim, bands in kinds if bands)
+def _weighted(kinds: Sequence[tuple[float, list[Band]]], total: float = 1.0) -> list[Band]:
+    """The bands of each kind share its claim, out of this total, equally."""
     return [
         replace(band, weight=band.weight * claim / total / len(bands))
         for claim, bands in kinds
