@@ -71,6 +71,8 @@ def as_rows(data: Any, name: str, width: int | None = None) -> Rows:
             f"Expected the {name} as a 2-D array, a frame or a list of rows, not a {type(data).__name__}."
             + remedy
         )
+    if width == 1 and rows.values.ndim == 1:
+        rows = Rows(rows.values[:, None])
     shape = rows.values.shape
     if len(shape) != 2 or not shape[0] or shape[1] != (width or shape[1]):
         wanted = f"{width:,} entries" if width else "entries"

@@ -125,3 +125,34 @@ def test_the_command_reads_a_draw_from_each_row(line, status, words, capsys, tmp
     (tmp_path / "gap.csv").write_text("a,b,c\n1,2,3\n4,,6\n7,8,9\n")
     assert run(["test", "--uniform", "1..10", *line.split()]) == status
     assert words in "".join(capsys.readouterr())
+
+
+@pytest.mark.parametrize(("n", "step"), [(5000, 1), (5000, 1000), (10**7, 1)])
+def test_blocks_and_even_steps_are_found_among_many_items(n, step):
+    rows = (np.random.default_rng(0).integers(n, size=(300, 1)) + step * np.arange(5)) % n
+    result = us.identity_test(rows, us.Distribution.subsets(n, 5))
+    assert result.pvalue < 1e-30
+    assert result.findings[0].description.startswith("rows with two items within")
+
+
+@pytest.mark.parametrize(("n", "k"), [(12, 2), (13, 3), (11, 4), (7, 5)])
+def test_the_chances_of_close_items_are_those_of_all_sets(n, k, monkeypatch):
+    every = np.array(list(itertools.combinations(range(n), k)))
+    monkeypatch.setattr(subsets, "counts_part", lambda weight, null, counts, chances, *_: (counts, chances))
+    counts, chances = subsets._neighbours_part(1, None, us.Distribution.subsets(n, k)._law, every)
+    assert counts / len(every) == pytest.approx(chances)
+
+
+def test_a_range_is_named_among_very_many_items():
+    source = random.Random(0)
+    rows = [source.sample(range(1, 8 * 10**6), 3) for _ in range(300)]
+    found = us.identity_test(rows, us.Distribution.subsets(range(1, 10**7), 3)).findings[0]
+    assert "to 9,999,999" in found.description
+    assert found.observed < found.expected / 5
+
+
+def test_items_that_come_together_are_not_blamed_on_a_range():
+    rows = (np.arange(300)[:, None] + np.arange(5)) % 60
+    found = us.identity_test(rows, us.Distribution.subsets(60, 5)).findings
+    assert found
+    assert all("together" in each.description for each in found)

@@ -205,3 +205,56 @@ ROWS = np.arange(30.0).reshape(10, 3)
 def test_what_has_no_meaning_is_refused(call, words):
     with pytest.raises((ValueError, TypeError), match=words):
         call()
+
+
+def narrow_rows(stretch, rows=20_000):
+    return (1e3 + 0.01 * stretch * np.random.default_rng(0).normal(size=(rows, 2))).astype("f4")
+
+
+def test_more_rows_do_not_hide_a_gross_fault_in_the_noise_for_rounding():
+    law = stats.multivariate_normal([1e3, 1e3], 1e-4)
+    sound, stretched = (us.identity_test(narrow_rows(stretch), law) for stretch in (1, 2))
+    assert sound.pvalue > 0.01
+    assert "Column 0 is narrow" in str(sound)
+    assert stretched.pvalue < 1e-9
+    assert "more spread out" in stretched.findings[0].description
+    rng = np.random.default_rng(0)
+    assert "narrow" not in str(us.identity_test(rng.normal(1e3, 0.01, (500, 2)), law))
+    centred = rng.normal(0, 0.01, (500, 2)).astype("f4")
+    assert "narrow" not in str(us.identity_test(centred, stats.multivariate_normal([0, 0], 1e-4)))
+
+
+@pytest.mark.parametrize(("where", "change"), [(np.s_[:], 1), (np.s_[:, 1], 1e6), (np.s_[3, 1], 1e300)])
+def test_a_shift_or_an_outlier_is_not_blamed_on_a_pair(where, change):
+    rows = np.random.default_rng(0).normal(size=(500, 3))
+    rows[where] += change
+    found = us.identity_test(rows, stats.multivariate_normal(np.zeros(3))).findings
+    assert found
+    assert not any(each.description.startswith("rows where") for each in found)
+    assert change == 1 or "column 1" in found[0].description
+
+
+def test_a_constant_that_changed_is_not_said_to_spread():
+    found = us.two_sample_test(np.ones((50, 3)), np.ones((60, 3)) * [1, 2, 1]).findings
+    assert found
+    assert all(abs(each.observed - each.expected) > 20 for each in found)
+    assert not any("spread" in each.description or "tails" in each.description for each in found)
+
+
+def test_ties_are_the_same_in_float32_and_float64():
+    first, second = (np.random.default_rng(0).normal(size=(2, 2000, 3)) * [1, 0.1, 0] + 0.1).round(1)
+    assert us.two_sample_test(first.astype("f4"), second).pvalue > 0.01
+    assert us.two_sample_test(pd.DataFrame(first).astype({2: "f4"}), pd.DataFrame(second)).pvalue > 0.01
+    assert us.two_sample_test(first, second + [0, 0, 1e-12]).pvalue < 1e-9
+
+
+def test_equal_rows_do_not_tell_their_sample_by_their_place(monkeypatch):
+    seen = []
+    monkeypatch.setattr(two_samples, "shuffled_tail", lambda pooled, in_first, rng: seen.append(in_first))
+    two_samples.two_sample_parts(np.ones((200, 2)), np.ones((200, 2)), ["a", "b"])
+    assert 80 < seen[0][:200].sum() < 120
+
+
+def test_one_column_may_come_flat():
+    law = stats.multivariate_normal([0], seed=0)
+    assert us.assert_distribution(law.rvs, law, samples=500).samples == 500

@@ -42,6 +42,10 @@ class VectorLaw(ABC):
         """A law and rows in which the rounding of these rows no longer shows."""
         return self, rows
 
+    def blur(self, rows: Floats) -> Floats:
+        """The variance of the noise that `forgiving` adds to each column that varies, over its own."""
+        return np.zeros(self.width)
+
     def log_chance(self, rows: Floats) -> float:
         """Of just these rows, in this order."""
         return -math.inf
@@ -69,6 +73,14 @@ class Normal(VectorLaw):
 
     def forgiving(self, rows: Floats, rng: np.random.Generator) -> tuple[VectorLaw, Floats]:
         """Adds normal noise to both, so much that a rounding error stays hidden in the mean of all rows."""
+        noise = self._noise(rows)
+        noisy = rows + np.sqrt(noise) * rng.standard_normal(rows.shape)
+        return Normal(self.mean, self.covariance + np.diag(noise)), noisy
+
+    def blur(self, rows: Floats) -> Floats:
+        return np.asarray(self._noise(rows) / np.where(self.sd > 0, self.sd**2, np.inf))
+
+    def _noise(self, rows: Floats) -> Floats:
         spacing, margin = spacing_of(rows), SPACINGS * math.sqrt(len(rows))
         noise = np.square(2 * margin * spacing * np.abs(self.mean))
         # A sampler factors the covariance, and rounds that too. Mixed precision needs more than float64's.
@@ -76,8 +88,7 @@ class Normal(VectorLaw):
         if self._variances[0] < 1e-8:
             spectrum = np.linalg.eigvalsh(self.covariance)
             noise += 4 * margin * max(_DOUBLE * spectrum[-1], -spectrum[0], 1e-300)
-        noisy = rows + np.sqrt(noise) * rng.standard_normal(rows.shape)
-        return Normal(self.mean, self.covariance + np.diag(noise)), noisy
+        return np.asarray(noise)
 
     def cuts(self, levels: Floats) -> tuple[Floats, Floats]:
         cuts = self.mean[:, None] + self.sd[:, None] * scipy.special.ndtri(levels)

@@ -52,15 +52,25 @@ def finding_of(null: Null, description: str, count: float, mass: float, log_pval
 
 
 def strongest(
-    weight: float, screen: Floats, tests: int, test: Callable[[int], Finding], method: str, most: int = 3
+    weight: float,
+    screen: Floats,
+    tests: int,
+    test: Callable[[int], Finding],
+    method: str,
+    most: int = 3,
+    shows: Callable[[int, Finding], bool] = lambda member, finding: True,
 ) -> Part:
     """Bonferroni's bound over so many `tests`. Only the `most` members that `screen` puts first are tested.
 
-    `screen` is in rough standard deviations, and `test` gives a member's exact one-sided p-value.
+    `screen` is in rough standard deviations, and `test` gives a member's exact one-sided p-value. Its finding
+    is kept if it `shows` what its words say.
     """
     leading = np.flatnonzero(screen > _WORTH_COMPUTING)
-    found = [test(member) for member in leading[np.argsort(-screen[leading])[:most]].tolist()]
-    parts = [Part(1 / tests, Bracket.at(each.log_pvalue, method), [each].copy) for each in found]
+    parts = []
+    for member in leading[np.argsort(-screen[leading])[:most]].tolist():
+        found = test(member)
+        kept = [found] if shows(member, found) else []
+        parts.append(Part(1 / tests, Bracket.at(found.log_pvalue, method), kept.copy))
     return combine(parts, weight)
 
 
@@ -111,8 +121,7 @@ class Columns:
     def parts(self, weight: float) -> list[Part]:
         masses, counts = (np.add.reduceat(cells, _COARSE, axis=1) for cells in self.cut[1:])
         z = special.ndtri(((np.cumsum(masses, axis=1) - masses / 2) / self.null.whole).clip(1e-3, 1 - 1e-3))
-        slopes = [special.eval_hermitenorm(degree, z) for degree in (1, 2, 3, 4)]
-        trends = [self._trend(masses, counts, own, *kind) for own, kind in zip(slopes, _TRENDS, strict=True)]
+        trends = [self._trend(masses, counts, z, degree, *kind) for degree, kind in enumerate(_TRENDS, 1)]
         return within(weight, [self._ranges(), *trends])
 
     def _ranges(self) -> Part:
@@ -134,12 +143,13 @@ class Columns:
         self,
         masses: Floats,
         counts: Floats,
-        slopes: Floats,
+        z: Floats,
+        degree: int,
         weight: float,
         changes: Sequence[str],
         shown: Cells,
     ) -> Part:
-        null = self.null
+        null, slopes = self.null, special.eval_hermitenorm(degree, z)
         slopes = slopes - (slopes * masses).sum(axis=1, keepdims=True) / null.whole
         variances = null.variance_per_mass * (masses * slopes**2).sum(axis=1)
 
@@ -155,8 +165,13 @@ class Columns:
                 null, f"{self.subjects[column]} is {change}, by the values {values}", count, mass, tail
             )
 
+        def shows(column: int, found: Finding) -> bool:
+            """The cells that are shown are those where the polynomial is negative."""
+            is_distinct = np.count_nonzero(masses[column]) > degree  # Two values have no spread of their own.
+            return bool(is_distinct and (found.expected - found.observed) * np.sign(sums[column]) > 0.5)
+
         screen = np.abs(sums) / np.sqrt(variances + 1e-12)
-        return strongest(weight, screen, 2 * len(masses), test, "a trend in one column")
+        return strongest(weight, screen, 2 * len(masses), test, "a trend in one column", shows=shows)
 
     def _values(self, column: int, start: int, stop: int) -> str:
         cuts = self.cut.cuts[column]
@@ -178,7 +193,7 @@ def _short(cuts: Floats, cut: float) -> str:
 
 
 def unless_named(named: Sequence[Part], summaries: Sequence[Part]) -> list[Part]:
-    """The checks of a row's summaries, which keep their findings only if no column or pair tells more."""
+    """Checks such as those of a row's summaries, which keep their findings only if `named` tell little."""
     if any(finding.pvalue <= DEEP for finding in combine(named).findings()):
         return [replace(part, findings=tuple) for part in summaries]
     return list(summaries)

@@ -1,6 +1,7 @@
 """Do rows come from a law of vectors? Each column is checked as it is, and all together as normal scores."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from scipy import special
@@ -20,11 +21,17 @@ from urnstat._hypothesis_tests.rows.parts import (
     strongest,
     unless_named,
 )
+from urnstat._hypothesis_tests.rows.pooled import standardised
 from urnstat._results import Finding
-from urnstat._results.combining import Part, within
+from urnstat._results.combining import Part, combine, within
 from urnstat._tails import Bracket
 from urnstat._tails.simulation import seeded_generator
 from urnstat._tails.splits import log_chi_squared_tail
+
+_NOTABLE_BLUR = 0.01
+_FEWEST_ROWS = 100
+_REAL_CORRELATION = 2.5
+"""A pair is named only if its correlation is so many standard errors, and so is no mere shift or stretch."""
 
 
 def reference_parts(rows: Floats, law: VectorLaw, names: list[str]) -> list[Part]:
@@ -32,14 +39,37 @@ def reference_parts(rows: Floats, law: VectorLaw, names: list[str]) -> list[Part
     possible[possible] = law.possible(rows[possible])
     if not possible.all():
         return [impossible_part(f"impossible {law.rule}, such as row {possible.argmin()}", ~possible)]
-    null, rng = Draws(len(rows)), seeded_generator([rows])
+    rng, blur = seeded_generator([rows]), law.blur(rows)
+    parts = _parts(rows, law, names, rng)
+    if blur.max() < _NOTABLE_BLUR:
+        return parts
+    note = (
+        f"Column {names[blur.argmax()]} is narrow for the precision of its floats. To forgive rounding, the "
+        f"test added noise of {math.sqrt(blur.max()):.2g} times its standard deviation. That is in the "
+        "counts, and hides a small fault. A sampler in float64, or with a mean of 0, needs less."
+    )
+    # The noise grows with the rows, so fewer of them can show more.
+    few = max(int(len(rows) / blur.max()), _FEWEST_ROWS)
+    if 2 * few <= len(rows):
+        first = combine(_parts(rows[:few], law, names, rng), 0.5)
+        found = [
+            replace(each, description=f"in the first {few:,} rows, {each.description}")
+            for each in first.findings()
+        ]
+        parts = [*within(0.5, parts), *unless_named(parts, [replace(first, findings=found.copy)])]
+    return [replace(combine(parts), notes=[note].copy)]
+
+
+def _parts(rows: Floats, law: VectorLaw, names: list[str], rng: np.random.Generator) -> list[Part]:
+    null = Draws(len(rows))
     law, rows = law.forgiving(rows, rng)
     scores = law.scores(rows, rng)
     sizes = -special.ndtri_exp(special.log_ndtr(-np.abs(scores).clip(1e-15)) + math.log(2))
     columns = Columns(null, _cut(rows.T, *law.cuts(LEVELS)), [f"column {name}" for name in names])
     singly, log_chance = columns.parts(0.4), law.log_chance(rows)
     together = [
-        Part(0.15, Bracket.at(_log_means_tail(rows, law, scores), "the means of all columns")),
+        _outlier_part(0.01, scores, names),
+        Part(0.14, Bracket.at(_log_means_tail(rows, law, scores), "the means of all columns")),
         Part(0.1, Bracket.at(_log_covariance_tail(scores), "the covariances of all columns")),
         *within(0.2, _pair_parts(null, scores, sizes, names)),
     ]
@@ -67,6 +97,17 @@ def _summaries(null: Draws, scores: Floats) -> Columns:
         "a row's mean standard score",
     ]
     return Columns(null, _cut(np.array(values), np.array(cuts), np.tile(LEVELS, (3, 1))), subjects)
+
+
+def _outlier_part(weight: float, scores: Floats, names: list[str]) -> Part:
+    """The one score that is furthest out."""
+    row, column = divmod(int(np.abs(scores).argmax()), scores.shape[1])
+    furthest = abs(scores[row, column])
+    log_tail = float(special.log_ndtr(-furthest)) + math.log(2 * scores.size)
+    count = int(np.count_nonzero(np.abs(scores) >= furthest))
+    text = f"entries as far out as row {row} is, once standardised, in column {names[column]}"
+    found = [Finding(text, count, math.exp(log_tail), log_tail)]
+    return Part(weight, Bracket.at(min(log_tail, 0.0), "the furthest entry"), found.copy)
 
 
 def _log_means_tail(rows: Floats, law: VectorLaw, scores: Floats) -> float:
@@ -105,7 +146,14 @@ def _pair_parts(null: Draws, scores: Floats, sizes: Floats, names: list[str]) ->
             count = int(np.count_nonzero((left[:, i] > 0) == (right[:, j] > 0)))
             return finding_of(null, text, count, 0.5, float(special.log_ndtr(-abs(z[i, j]))))
 
-        return strongest(weight, np.abs(z).ravel(), 2 * int(pairs.sum()), test, "a pair of columns")
+        def shows(member: int, found: Finding) -> bool:
+            i, j = divmod(member, width)
+            one, other = (standardised(each.clip(-4, 4)) for each in (left[:, i], right[:, j]))
+            towards = np.sign(found.observed - found.expected)
+            return bool(towards * (one @ other) > _REAL_CORRELATION * math.sqrt(len(one)))
+
+        tests = 2 * int(pairs.sum())
+        return strongest(weight, np.abs(z).ravel(), tests, test, "a pair of columns", shows=shows)
 
     return [
         part(0.6, scores, scores, upper, "{pair} lean the same way, once standardised"),

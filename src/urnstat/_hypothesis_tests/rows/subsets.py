@@ -18,6 +18,7 @@ from urnstat._report import words
 from urnstat._results import Finding
 from urnstat._results.building import as_part
 from urnstat._results.combining import Part
+from urnstat._results.finding import span_of
 from urnstat._sources import count
 from urnstat._sources.sequences import numbered
 from urnstat._tails import Bracket
@@ -29,7 +30,7 @@ _MOST_STATES = 2**22
 _FEW, _MOST_CONVOLVED = 24, 2**14
 """Where an item is expected at most so often, and n times k is at most this, its whole law is worked out."""
 _MOST_PAIRED = 2**11
-"""Pairs are counted for up to so many items."""
+"""Pairs are counted for up to so many items. With more, only how close a row's items lie is checked."""
 
 
 def subset_parts(rows: Array, law: Subsets) -> list[Part]:
@@ -54,9 +55,9 @@ def subset_parts(rows: Array, law: Subsets) -> list[Part]:
         picked = np.repeat(sets.labels, sets.counts, axis=0)[
             np.arange(len(rows)), rng.integers(law.k, size=len(rows))
         ]
-        whole = judge_placement(place(count(picked), Distribution.uniform(range(law.n))))
         seen, counts = np.unique(positions, return_counts=True)
-        return [Part(0.8, as_part(whole, 1.0).tail), _items_part(0.2, null, law, seen, counts)]
+        singly = [_picked_part(0.77, law, picked), _items_part(0.2, null, law, seen, counts)]
+        return [*singly, _neighbours_part(0.03, null, law, positions)]
     scores = _item_scores(positions, law, rng)
     counts = np.bincount(positions.ravel(), minlength=law.n)
     squares = Bracket.at(log_chi_squared_tail(float(scores @ scores), len(scores)), "counts of inclusion")
@@ -65,7 +66,9 @@ def subset_parts(rows: Array, law: Subsets) -> list[Part]:
     return [
         *beyond_luck([Part(0.85, squares), _first_items_part(0.06, law, scores, counts)], log_chance),
         _items_part(0.06, null, law, np.arange(law.n), counts),
-        *([_pairs_part(0.03, null, law, positions)] if law.k > 1 and law.n <= _MOST_PAIRED else []),
+        (_pairs_part if law.k > 1 and law.n <= _MOST_PAIRED else _neighbours_part)(
+            0.03, null, law, positions
+        ),
     ]
 
 
@@ -110,6 +113,36 @@ def _rare_scores(counts: Ints, trials: Ints, chances: Floats, rng: np.random.Gen
     return -normal_quantiles(low + rng.random(len(counts)) * (high - low))
 
 
+def _picked_part(weight: float, law: Subsets, picked: Ints) -> Part:
+    """The default test of one item from each row."""
+    whole = judge_placement(place(count(picked), Distribution.uniform(range(law.n))))
+    found = []
+    for each in whole.findings:
+        if span := span_of(each):
+            text = f"{_range_words(law, *span)}, among one picked from each row"
+            found.append(Finding(text, each.observed, each.expected, each.log_pvalue))
+    return Part(weight, as_part(whole, 1.0).tail, found.copy)
+
+
+def _range_words(law: Subsets, first: int, last: int) -> str:
+    low, high = (words.label(law.items.label(end)) for end in (first, last))
+    return f"item {low}" if first == last else f"items from {low} to {high}"
+
+
+def _neighbours_part(weight: float, null: Draws, law: Subsets, positions: Ints) -> Part:
+    """The rows with two items at most 1, 2, 4, ... places apart."""
+    gaps = 2 ** np.arange(((law.n - law.k) // (law.k - 1)).bit_length() if law.k > 1 else 0)
+    closest = np.sort(np.diff(positions).min(axis=1, initial=law.n))
+    # Of the sets of k, C(n - (k - 1) gap, k) have no two items that close.
+    chances = -np.expm1(np.log1p(-(law.k - 1) * gaps[:, None] / (law.n - np.arange(law.k))).sum(axis=1))
+
+    def describe(member: int) -> str:
+        return f"rows with two items within {gaps[member]:,} of each other in the list of items"
+
+    counts = np.searchsorted(closest, gaps, "right") * 1.0
+    return counts_part(weight, null, counts, chances.clip(max=1 - 1e-12), len(gaps), describe)
+
+
 def _items_part(weight: float, null: Draws, law: Subsets, items: Ints, counts: Ints) -> Part:
     def describe(member: int) -> str:
         return f"item {words.label(law.items.label(int(items[member])))}"
@@ -141,9 +174,13 @@ def _first_items_part(weight: float, law: Subsets, scores: Floats, counts: Ints)
 
     def test(last: int) -> Finding:
         start, stop = (0, last + 1) if 2 * last < law.n else (last + 1, law.n)
-        low, high = (words.label(law.items.label(end)) for end in (start, stop - 1))
-        text = f"item {low}" if stop - start == 1 else f"items from {low} to {high}"
+        text = _range_words(law, start, stop - 1)
         expected = float(counts.sum() * (stop - start) / law.n)
         return Finding(text, int(counts[start:stop].sum()), expected, float(special.log_ndtr(-z[last])))
 
-    return strongest(weight, z, 2 * len(z), test, "a range of items", most=1)
+    def shows(last: int, found: Finding) -> bool:
+        """Items that come together also move the scores, though their counts are as they should be."""
+        variance = counts.sum() * (last + 1) * (law.n - last - 1) / law.n**2 * (law.n - law.k) / (law.n - 1)
+        return bool(abs(found.observed - found.expected) > z[last] / 2 * math.sqrt(variance))
+
+    return strongest(weight, z, 2 * len(z), test, "a range of items", most=1, shows=shows)

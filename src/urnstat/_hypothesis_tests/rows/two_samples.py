@@ -36,11 +36,13 @@ _MOST_SHUFFLED_ENTRIES = 2**20
 
 
 def two_sample_parts(first: Floats, second: Floats, names: list[str]) -> list[Part]:
-    rows = np.concatenate([first, second]) + 0.0
+    rows = _at_one_precision(np.concatenate([first, second]), min(len(first), len(second))) + 0.0
     # In an order of their own, the pooled rows no longer tell which sample they came from.
-    order = np.argsort(np.ascontiguousarray(rows).view(f"V{8 * rows.shape[1]}").ravel())
+    order = np.argsort(np.ascontiguousarray(rows).view(f"V{8 * rows.shape[1]}").ravel(), kind="stable")
     rows, in_first = rows[order], order < len(first)
     null, rng, pooled = Shuffles(len(first), len(rows)), seeded_generator([rows]), Pooled(rows)
+    if not (is_new := (rows[1:] != rows[:-1]).any(axis=1)).all():  # Equal rows take a random order.
+        in_first = in_first[np.lexsort((rng.random(len(rows)), np.cumsum(np.append(True, is_new))))]
     pairs = partial(_pair_part, null, in_first, names)
     all_columns = partial(_squares_part, *_random_pairs(in_first, rng))
     summaries = pooled.summaries
@@ -61,6 +63,14 @@ def two_sample_parts(first: Floats, second: Floats, names: list[str]) -> list[Pa
     if len(rows) > _MOST_SHUFFLED or rows.size > _MOST_SHUFFLED_ENTRIES:
         return parts
     return [combine_with_everyday(parts, partial(shuffled_tail, pooled, in_first, rng), _EVERYDAY_WEIGHT)]
+
+
+def _at_one_precision(rows: Floats, fewest: int) -> Floats:
+    """Rounds each column of which a whole sample could be float32, lest its 0.1 differ from the other's."""
+    with np.errstate(over="ignore"):
+        narrow = rows.astype(np.float32)
+    could_be_narrow = np.count_nonzero(narrow == rows, axis=0) >= fewest
+    return np.where(could_be_narrow & (np.abs(rows) < 2**16), narrow, rows)
 
 
 def _columns(null: Shuffles, in_first: Bools, columns: Floats, subjects: list[str]) -> Columns:
