@@ -11,6 +11,7 @@ command runs once, and its baseline is a whole script, imports included. `identi
 import compileall
 import math
 import resource
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -379,7 +380,9 @@ COMMANDS = {
     + "print(stats.gaussian_kde(a['items'])(range(30)))",
     "test a.csv --column seconds --family lognormal": READ.format(", usecols=['seconds']")
     + "import numpy; print(stats.shapiro(numpy.log(a.seconds)))",
-    "experiment a.csv --arm plan --column items": READ.format(", usecols=['plan', 'items']")
+    "experiment a.csv --arm plan --control 'item 0' --column items": READ.format(
+        ", usecols=['plan', 'items']"
+    )
     + "print(stats.kruskal(*(own for _, own in a.groupby('plan')['items'])))",
     "baseline a.csv --output a.json": "import pandas as pd; "
     "print(pd.read_csv('a.csv').describe(include='all').to_json())",
@@ -417,7 +420,7 @@ def commands(words):
             orders(rows).to_csv(Path(folder, "a.csv"), index=False)
             orders(rows, 1 + 8 / rows**0.5).to_csv(Path(folder, "b.csv"), index=False)
             for label, (line, script) in jobs.items():
-                ours = time_process(["-m", "urnstat", *line.format(n=n, m=m).split()], folder)
+                ours = time_process(["-m", "urnstat", *shlex.split(line.format(n=n, m=m))], folder)
                 baseline = time_process(["-c", script.format(n=n, m=m)], folder)
                 yield label.format(n=n, m=m), *map(rounded, (ours, baseline, ours / baseline))
 
