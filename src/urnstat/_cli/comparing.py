@@ -126,11 +126,12 @@ def compare(
     check_anytime(anytime, unit)
     one_reads_input(first, second)
     a, b = (options.open_file(path, layout) for path in (first, second))
+    if has_baseline := is_baseline(a) or is_baseline(b):
+        # Before the tests start to load on a thread: two imports of them at once break each other.
+        from urnstat._drift.comparison import opened
     with ExitStack() as reading:
         with options.loading_tests(), progress("Reading", lambda: b.fraction_read() or a.fraction_read()):
-            if is_baseline(a) or is_baseline(b):
-                from urnstat._drift.comparison import opened
-
+            if has_baseline:
                 shared, saved = reading.enter_context(opened(a, b, columns or None, exclude, rows, chosen))
             else:
                 shared, saved = (
