@@ -124,6 +124,7 @@ def compare_shared(
         new=new,
         untested=tuple(name for name, own in columns.items() if own.kind in UNTESTED),
         _errors=errors,
+        _by=shared.rows.by,
         _notes=tuple(notes),
         _growing_columns=len(shared.first) if options.anytime else None,
     )

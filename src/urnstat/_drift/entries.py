@@ -83,6 +83,8 @@ class TableData:
     """The times and identifiers, whose values were not tested."""
     _errors: Mapping[Any, Exception] = field(default_factory=dict)
     _notes: tuple[Wording, ...] = ()
+    _by: Any = None
+    """The column of the groups."""
     _growing_columns: int | None = None
     """In tables that grow, this many columns keep equal parts of alpha, whatever the others show."""
 

@@ -36,6 +36,14 @@ def name_of(key: Any) -> str:
     return words.printable(key) if isinstance(key, str) else words.label(key)
 
 
+def title(result: TableData, key: Any) -> str:
+    """A test's name. A group such as 0 or True says little without its column."""
+    group = key[0] if isinstance(key, tuple) and key else key
+    if result._by is None or isinstance(group, str | Together):
+        return name_of(key)
+    return f"{name_of(result._by)}={name_of(key)}"
+
+
 def names_of(keys: Sequence[Any], most: int = _MOST_NAMED) -> str:
     """The first few, as in a sentence."""
     rest = [f"{len(keys) - most:,} more"] if len(keys) > most else []
@@ -68,9 +76,10 @@ def evidence(result: TableData, alpha: float) -> str:
 
 def advice(result: TableData, alarms: Sequence[Any]) -> str:
     """The next step, given the tests that raise the alarm."""
+    titles = [title(result, key) for key in alarms]
     steps = [
         f"{step} {names_of(keys)}"
-        for step, keys in (("restore", result.lost), ("look at", alarms), ("fix", list(result._errors)))
+        for step, keys in (("restore", result.lost), ("look at", titles), ("fix", list(result._errors)))
         if keys
     ]
     if result._errors:
@@ -98,7 +107,8 @@ def headline(result: TableData, alpha: float, tolerance: float | None = None) ->
     if within:
         others = f"{words.counted(within, noun(result))} {'is' if within == 1 else 'are'} within it"
         why = "too sparse to settle" if sparse.keys() >= set(undecided) else "not settled"
-        said.append(f"{others}, and {names_of(undecided)} {'is' if len(undecided) == 1 else 'are'} {why}.")
+        titles = [title(result, key) for key in undecided]
+        said.append(f"{others}, and {names_of(titles)} {'is' if len(undecided) == 1 else 'are'} {why}.")
     return " ".join([*said, step if result._errors else MORE_SAMPLES])
 
 
@@ -132,7 +142,7 @@ def rows(result: TableData, alpha: float, tolerance: float | None = None) -> lis
         span = words.interval(ends.low, ends.high, positive=positive) if ends else ""
         kind = "measurement, as codes" if entry.kind == MEASUREMENT and entry.roots else entry.kind
         log_pvalue = result._log_adjusted[key]
-        found.append(Row(key, name_of(key), kind, ends, span, log_pvalue, entry.result.samples, status))
+        found.append(Row(key, title(result, key), kind, ends, span, log_pvalue, entry.result.samples, status))
     return found
 
 
@@ -188,8 +198,8 @@ def body(
         own = result._report(key, alpha)
         for rank, finding in enumerate(own.findings()):
             if rank < _FINDINGS_EACH or finding.outcomes == (None,):
-                lines.append(f"In {name_of(key)}, {_change(finding)}")
-        lines += [f"In {name_of(key)}: {note}" for note in own.own_notes()]
+                lines.append(f"In {title(result, key)}, {_change(finding)}")
+        lines += [f"In {title(result, key)}: {note}" for note in own.own_notes()]
     return [*lines, *remarks(result, alpha, alarms, tolerance, command=command)]
 
 
@@ -229,7 +239,8 @@ def notes(
     said = [
         *(
             sentence(
-                f"{name_of(key)} is too sparse to settle: it has {result._entries[key].result.distinct:,} "
+                f"{title(result, key)} is too sparse to settle: it has "
+                f"{result._entries[key].result.distinct:,} "
                 f"values. To show it within {goal:g} would take about {needed:,} rows in each table."
             )
             for key, needed in list(sparse.items())[:_MOST_EXPLAINED]
@@ -291,7 +302,7 @@ def records(result: TableData, alpha: float) -> list[dict[str, Any]]:
 def marks(result: TableData, alpha: float) -> list["Mark"]:
     """For a picture, the first finding of each test that differs, and then the second while there is room."""
     found = [
-        (rank, mark_of(finding, f"{name_of(key)}: "))
+        (rank, mark_of(finding, f"{title(result, key)}: "))
         for key in differing(result, alpha)[:_MOST_EXPLAINED]
         for rank, finding in enumerate(Report(result._entries[key].result, alpha).findings()[:_FINDINGS_EACH])
     ]

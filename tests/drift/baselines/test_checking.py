@@ -1,5 +1,7 @@
 """A comparison with a baseline, beside one with its table."""
 
+import subprocess
+import sys
 from datetime import datetime
 
 import duckdb
@@ -173,3 +175,19 @@ def test_the_commands(tmp_path, monkeypatch, capsys):
     }
     assert {command: run(command.split()) for command in commands} == commands
     assert "Within tolerance 0.2." in capsys.readouterr().out
+
+
+def test_the_command_does_not_import_the_tests_on_two_threads_at_once(tmp_path):
+    us.Baseline(orders(0, 100)).save(tmp_path / "base")
+    orders(1, 100).to_csv(tmp_path / "b.csv", index=False)
+    code = "from urnstat._cli import options, run; options._LONG_READ_SECONDS = 0; "
+    code += f"raise SystemExit(run(['compare', {str(tmp_path / 'base')!r}, {str(tmp_path / 'b.csv')!r}]))"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=False)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_group_that_is_a_number_is_named_with_its_column():
+    a = {"late": [0, 1] * 100, "gate": ["x", "y"] * 100}
+    report = str(us.compare_tables(us.Baseline(a, by="late"), a | {"gate": ["y"] * 200}))
+    assert "look at late=0" in report
+    assert "In late=0, " in report

@@ -2,6 +2,7 @@
 
 import json
 import os
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from baseline_tables import KINDS, LABELS, table
 
 import urnstat as us
 from urnstat._drift.baselines.labels import from_json
+from urnstat._sources.forms import DETAILS, form_of
 
 HERE = Path(__file__).parent
 
@@ -107,3 +109,46 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
     with pytest.raises(OSError, match=r"No space left.*b\.json"):
         us.Baseline({"x": [3, 4, 4]}).save(tmp_path / "b.json")
     assert (os.listdir(tmp_path), us.Baseline.load(tmp_path / "b.json")) == (["b.json"], old)
+
+
+@pytest.mark.parametrize("strays", [["secret.lee84@mail.com"], ["secret 7"] * 50, ["secret1", "secret2"]])
+def test_a_stray_identifier_does_not_keep_its_words(tmp_path, strays):
+    us.Baseline({"order_id": [f"ORD-{i}" for i in range(3_000)] + strays}).save(tmp_path / "b")
+    assert "secret" not in (tmp_path / "b").read_text()
+
+
+def test_a_few_rows_are_not_saved_as_categories(tmp_path):
+    few = {"email": ["ann1@mail.com", "bob2@mail.com"]}
+    with pytest.raises(ValueError, match="pass kinds={'email': 'identifier'}"):
+        us.Baseline(few)
+    us.Baseline(few, kinds={"email": "identifier"}).save(tmp_path / "b")
+    assert "ann" not in (tmp_path / "b").read_text()
+
+
+def test_a_save_under_a_file_names_the_path(tmp_path):
+    (tmp_path / "file").touch()
+    with pytest.raises(OSError, match=r"b\.json"):
+        us.Baseline({"x": [1, 2, 2]}).save(tmp_path / "file" / "b.json")
+
+
+@pytest.mark.parametrize(
+    ("text", "forms"),
+    [
+        ("ORD-0099x ok", ("ORD-9 ok", "A-9 a\tORD", "A-9 a")),
+        ("Łx_7", ("Łx_9", "a_9\tx", "a_9")),
+        ("k:abcdefab-cdef-abc", ("k:9", "a:9\tk", "a:9")),
+        ("1." * 150, ("9." * 100, "9." * 12, "9." * 12)),
+        ("2024-03-01 09:00:05.5 +01:00", ("ISO time",) * 3),
+        ("_" + "z" * 20, ("long code",) * 3),
+        ("z" * 19, ("z" * 19, "a\t" + "z" * 19, "a")),
+    ],
+)
+def test_format_1_fixes_the_forms(text, forms):
+    """If two tables ever need other rules, baselines must keep these."""
+    assert tuple(form_of(text, detail) for detail in DETAILS) == forms
+
+
+def test_format_1_fixes_the_gap_between_periods():
+    times = [datetime(1970, 1, 1) + timedelta(seconds=s) for s in (0, 63_115_200, 126_230_401)]
+    (group,) = us.Baseline({"t": times}, kinds={"t": "time"})._columns["t"]["groups"]
+    assert group["periods"] == [[0, 63_115_200, 2], [126_230_401, 126_230_401, 1]]

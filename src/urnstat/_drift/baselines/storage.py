@@ -33,7 +33,8 @@ def write(table: SavedTable, path: str | os.PathLike[str]) -> None:
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), os.fspath(path)) from None
     finally:
-        draft.unlink(missing_ok=True)
+        if os.path.exists(draft):
+            draft.unlink()
 
 
 def read(path: str | os.PathLike[str]) -> SavedTable:

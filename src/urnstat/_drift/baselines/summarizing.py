@@ -10,8 +10,19 @@ from urnstat._drift.baselines.histograms import histograms_of
 from urnstat._drift.baselines.labels import to_json
 from urnstat._drift.baselines.layout import Group, SavedColumn, SavedScale
 from urnstat._drift.baselines.unlisted import Unlisted
-from urnstat._drift.kinds import MEASUREMENT, TIME, UNTESTED, Reading, quickest, read_column
+from urnstat._drift.kinds import (
+    IDENTIFIER,
+    MEASUREMENT,
+    TIME,
+    UNTESTED,
+    Reading,
+    kind_option,
+    quickest,
+    read_column,
+)
 from urnstat._drift.names import Name
+from urnstat._drift.profiles import FEWEST_DISTINCT
+from urnstat._errors import InputError
 from urnstat._labels.order import canonical_order
 from urnstat._sources.columns import Column, counted
 from urnstat._sources.queries import QueriedColumn
@@ -33,6 +44,14 @@ def summarize(
     reading = read_column(name, whole, whole, chosen, by_name=by_name)
     if reading.otherwise == TIME and _will_move_on(Name.of(name), whole):
         reading = read_column(name, whole, whole, TIME)
+    too_short = whole.rows < FEWEST_DISTINCT and not (chosen or by_name or reading.kind in UNTESTED)
+    if too_short and counted(whole).counts._counts.max(initial=0) == 1:
+        raise InputError(
+            f"With under {FEWEST_DISTINCT} rows and no value twice, it may be an identifier, and the "
+            "baseline would hold its values. Give more rows, or pass ",
+            kind_option(name, IDENTIFIER),
+            " or another kind.",
+        )
     column = SavedColumn(name=to_json(name), kind=reading.kind, kind_chosen=bool(chosen), groups=[])
     if reading.kind in UNTESTED:
         unlisted = Unlisted(whole)

@@ -11,7 +11,7 @@ from urnstat._drift.baselines.layout import Group
 from urnstat._drift.entries import Options
 from urnstat._drift.kinds import IDENTIFIER, TIME, Reading
 from urnstat._drift.moving import APART, FURTHEST_MOVE, YEAR, rows_by_year
-from urnstat._drift.profiles import Profile
+from urnstat._drift.profiles import FEWEST_DISTINCT, Profile
 from urnstat._drift.scales import TIMES
 from urnstat._drift.shares import Share, placeholder_rows
 from urnstat._labels.values import plain
@@ -86,8 +86,9 @@ class Unlisted:
             return NUMBERS if reading.from_zero else SIGNS
         for rule, detail in _DETAILS.items():
             if detail >= reading.detail:
-                forms = len(self.profile.forms(detail))
-                if forms <= min(MOST_FORMS, max(self.profile.repeats.distinct / _VALUES_A_FORM, 1)):
+                forms = self.profile.forms(detail)
+                few = len(forms) <= min(MOST_FORMS, max(self.profile.repeats.distinct / _VALUES_A_FORM, 1))
+                if few and not any(_gives_away(rule, name, form) for name, form in forms.items()):
                     return rule
         return WORDLESS
 
@@ -109,6 +110,12 @@ class Unlisted:
         if kind == TIME:
             group["periods"], group["years"] = self.periods, self.years
         return group
+
+
+def _gives_away(rule: str, name: str, form: Form) -> bool:
+    """Whether a form would keep the words of one value, or of a few rows, as `ann.lee9@mail.com` does."""
+    has_words = name not in NAMED_FORMS and _name_under(rule, name) != form_of(name.partition("\t")[0])
+    return has_words and (form.rows < FEWEST_DISTINCT or form.least == form.greatest)
 
 
 def _name_under(rule: str, name: str) -> str:
