@@ -38,3 +38,13 @@ def test_the_frame_has_a_row_for_each_column():
     assert frame.adjusted_pvalue.to_dict() == drift.adjusted_pvalues
     assert frame.distance_high["city"] == drift.distances()["city"].high
     assert ("Lima" in frame.findings["city"], frame.findings["delay"]) == (True, "")
+
+
+def test_an_obscure_group_is_named_by_its_values():
+    before = dict.fromkeys(range(3_000), 6)
+    after = before | {65: 200, 750: 199, 1983: 198, 202: 40, 339: 40, 476: 40}
+    found = us.two_sample_test(before, after).findings[0].description
+    assert found == "outcomes 65, 750, 1983 and 3 others"
+    uneven = {value: 5 + value * 7 % 31 for value in range(3_000)}
+    tripled = uneven | {value: 3 * uneven[value] for value in range(65, 3_000, 137)}
+    assert "equal to 65 mod 137, such as " in us.two_sample_test(uneven, tripled).findings[0].description

@@ -160,7 +160,10 @@ class _Digits:
             inside: Bools = digits_of(values, shift, modulus) == digit
             return inside if self.plain is None else inside & self.plain[positions]
 
-        return Group(words.by_digit(shift, modulus, digit) + self._where(), holds, appeal, obscure=True)
+        text = words.by_digit(shift, modulus, digit) + self._where()
+        # Between two samples, an odd modulus mostly stands for a few values that it happens to share.
+        by_chance = self.evidence.null.two_samples and modulus in _OTHER_MODULI and modulus.bit_count() > 1
+        return Group(text, holds, appeal, obscure=True, needs_examples=by_chance)
 
     def differing_bits(self, member: int) -> Group:
         """Only pairs within one byte are checked, since the bytes' tallies give them for nothing."""

@@ -30,7 +30,11 @@ def named(evidence: Evidence, group: Group, *, plainly: bool) -> Group:
     masses, counts = line.every_cell()
     gaps = counts[members] - evidence.expected(masses[members])
     furthest = members[np.argsort(-gaps * np.sign(gaps.sum()), kind="stable")[:_MOST_NAMED]]
+    mostly_few = np.sort(gaps * np.sign(gaps.sum()))[-_EXAMPLES:].sum() > abs(gaps.sum()) / 2
     names = [words.label(evidence.label(position)) for position in furthest.tolist()]
+    if len(members) > _MOST_NAMED and obscure and evidence.null.two_samples and mostly_few:
+        rest = f"{len(members) - _EXAMPLES:,} others"
+        return replace(group, description=f"outcomes {words.listing([*names[:_EXAMPLES], rest])}")
     if len(members) > _MOST_NAMED:
         return replace(group, description=f"{group.description}, such as {words.listing(names[:_EXAMPLES])}")
     noun = "outcome" if len(names) == 1 else "outcomes"
