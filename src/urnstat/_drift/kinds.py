@@ -209,10 +209,11 @@ class _Reader:
             if self.may_move_on and _plainly_moved_on_as_text(first.forms(detail), second.forms(detail)):
                 return _untested(TIME, profiles, detail)
             return self._times(a, b)
+        # A time's form keeps no words, since the names of months and days move on too.
         if self.chosen in UNTESTED:
-            return _untested(self.chosen, profiles, detail)
+            return _untested(self.chosen, profiles, NO_WORDS if self.chosen == TIME else detail)
         if _mostly(forms, lambda form: is_time(form.least) and is_time(form.greatest)):
-            return self._dates(a, b, profiles, detail)
+            return self._dates(a, b, profiles)
         quantities = _mostly(forms, lambda form: scales.is_quantity(form.least))
         if self.chosen or (quantities and not self.name.repeating_key):
             a, b = counted(a), counted(b)
@@ -227,16 +228,16 @@ class _Reader:
             return _untested(IDENTIFIER, profiles, _finest_detail(profiles))
         return self._category(a, b)
 
-    def _dates(self, a: Column, b: Column, profiles: tuple[Profile, Profile], detail: int) -> Reading:
+    def _dates(self, a: Column, b: Column, profiles: tuple[Profile, Profile]) -> Reading:
         """Dates that are not all in ISO form, so that their order is not known."""
         if "number" in _types(a, b):
             _refuse_times_against_numbers(a, b)
         alike = profiles[0].forms().keys() == profiles[1].forms().keys()
         if self.may_move_on and alike and all(profile.nearly_distinct for profile in profiles):
-            return _untested(TIME, profiles, detail)
+            return _untested(TIME, profiles)
         first, second = (CountedColumn(counted(own).counts, as_text=True) for own in (a, b))
         if self.may_move_on and moving.dates_are_new(first, second, str if alike else fold_date):
-            return _untested(TIME, profiles, detail, tuple(moving.lone_dates(first, second)))
+            return _untested(TIME, profiles, lone=tuple(moving.lone_dates(first, second)))
         return self._category(a, b, dates=True)
 
     def _quantities(

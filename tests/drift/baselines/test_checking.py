@@ -191,3 +191,20 @@ def test_a_group_that_is_a_number_is_named_with_its_column():
     report = str(us.compare_tables(us.Baseline(a, by="late"), a | {"gate": ["y"] * 200}))
     assert "look at late=0" in report
     assert "In late=0, " in report
+
+
+@pytest.mark.parametrize("kinds", [None, {"day": "time"}])
+@pytest.mark.parametrize("spelling", ["%d %b %Y %H:%M", "%B %d, %Y"])
+def test_the_name_of_a_new_month_is_no_change(spelling, kinds):
+    a, b = (
+        {"day": pd.date_range(start, periods=600, freq="h").strftime(spelling).tolist()}
+        for start in ("2024-03-01", "2024-04-01")
+    )
+    assert us.compare_tables(us.Baseline(a, kinds=kinds), b).pvalue == 1
+    assert us.compare_tables(a, b, kinds=kinds).pvalue == 1
+
+
+def test_an_empty_table_is_named(tmp_path):
+    orders(1, 0).to_csv(tmp_path / "b.csv", index=False)
+    with pytest.raises(ValueError, match="the second table is empty"):
+        us.compare_tables(us.Baseline(orders(0, 100)), tmp_path / "b.csv")

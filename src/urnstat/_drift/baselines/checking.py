@@ -47,6 +47,8 @@ Judged = tuple[Entry, list[Counts]]
 def check_column(saved: SavedColumn, side: Side, options: Options) -> tuple[Compared, Reading]:
     """The column's tests, and how it was read."""
     whole = quickest(groups.whole_column(side))
+    if not whole.rows:
+        raise ValueError("There are no samples: the second table is empty. At least one is needed.")
     if "form_rule" in saved:
         (compared, reading), share = _on_forms(saved, side, whole, options), _EACH_FORM_RULE
     elif "scale" in saved:
