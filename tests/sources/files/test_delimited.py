@@ -213,7 +213,7 @@ def test_a_value_is_not_taken_for_a_header(save, lines, name):
 @pytest.mark.parametrize(
     ("text", "column", "message"),
     [
-        (CLEAN, None, "column= from 'id', 'city', 'n'"),
+        (CLEAN, None, r"column=\.\.\.\) from 'id', 'city', 'n'"),
         (CLEAN, "town", "no column 'town'. The columns are 'id', 'city', 'n'"),
         (CLEAN, "Paris", "above looks like data"),
         (CLEAN, "Zürich", "above looks like data"),

@@ -170,7 +170,8 @@ def test_other_tables_of_counts_are_refused(held):
 
 
 def test_samples_beside_whole_numbers_are_no_counts(held):
-    assert us.compare_tables(held(heights(0)), held(heights(1), "b"), "height").pvalue == 1
+    compared = us.compare_tables(held(heights(0)), held(heights(1), "b"), "height")
+    assert compared["height"].sample_sizes == (4, 4)
     people = heights(0) | {"n_children": [0, 2, 1, 2], "id": [1, 2, 3, 4]}
     assert us.count(held(people), "height").total == 4
     assert us.count(held(heights(0) | {"id": [1, 2, 3, 4]}), ["id", "height"]).total == 4
