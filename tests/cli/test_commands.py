@@ -196,7 +196,7 @@ def test_pictures_are_saved(urnstat, tmp_path, line, start):
         ("test fair.txt --uniform 1..6 --alpha nan", "between 0 and 1"),
         ("test fair.txt --uniform 1..6 --statistic chi", "pearson"),
         ("test fair.txt --uniform 1..6 --plot a.doc", ".png or .svg"),
-        ("test fair.txt --against weights.csv", "is no file"),
+        ("test fair.txt --against weights.csv", "is not a file"),
         ("test fair.txt --against 1=0,5,2=0,5", "has no weight"),
         ("test fair.txt --against 1=0.5,2=0.3", "--normalize"),
         ("test fair.txt --against nrom(0,1)", "such as norm"),

@@ -33,7 +33,7 @@ _column_options = options.stacked(
         "columns",
         metavar="NAME",
         multiple=True,
-        help="A column to compare by its values; repeat it for more.  [default: all, each as what it is]",
+        help="A column to compare by its values; repeat it for more.  [default: all, judged by kind]",
     ),
     click.option(
         "--exclude", metavar="NAME", multiple=True, help="A column to leave out; repeat it for more."
@@ -54,7 +54,7 @@ _column_options = options.stacked(
 @click.argument("file")
 @click.option("--output", metavar="BASE", required=True, help="The file to write, such as baseline.json.")
 @_column_options
-@click.option("--by", metavar="NAME", help="Keep each value of this column apart, to test within each.")
+@click.option("--by", metavar="NAME", help="Group the rows by this column, to test within each group.")
 @click.option("--unit", metavar="NAME", help="Count one row for each value of this column, such as a user.")
 @options.file_layout
 def baseline(

@@ -25,8 +25,8 @@ def _bounds(text: str) -> tuple[float | None, ...]:
     "--support",
     type=options.Parsed("support", _support),
     required=True,
-    help="The possible outcomes, such as 1..1000, or float for a density of real numbers. "
-    "A generous end (1..2**40) costs next to nothing, on a side where the shape falls.",
+    help="The possible outcomes, such as 1..1000, or float for a density of real numbers. On a side where "
+    "the shape falls, a generous limit (1..2**40) costs almost no accuracy.",
 )
 @click.option(
     "--bounds",
@@ -37,7 +37,7 @@ def _bounds(text: str) -> tuple[float | None, ...]:
     "--shape",
     type=click.Choice(["decreasing", "convex", "increasing", "unimodal", "any"], case_sensitive=False),
     required=True,
-    help="What you assume of the probabilities. Data that plainly contradict it are an error.",
+    help="The shape to assume. If the data plainly contradict it, the command stops with an error.",
 )
 @click.option(
     "--method",

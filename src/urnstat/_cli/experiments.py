@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from urnstat._data.crosstab import Crosstab
 
 
-@click.command(short_help="Say by how much arms, or paired values, differ.")
+@click.command(short_help="Measure an effect in an A/B test, or in paired values.")
 @click.argument("file")
-@click.option("--arm", metavar="NAME", help="The column of arms. Name one of them with --control.")
+@click.option("--arm", metavar="NAME", help="The column of arms (variants). Name the control with --control.")
 @click.option(
     "--column",
     "columns",
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 )
 @options.count_column
 @click.option("--users", metavar="NAME", help="The column that counts each row's users, converted or not.")
-@click.option("--conversions", metavar="NAME", help="The column that counts those of them who converted.")
+@click.option("--conversions", metavar="NAME", help="The column that counts the users who converted.")
 @click.option("--paired", is_flag=True, help="Each row is one unit, measured in both columns.")
 @click.option(
     "--anytime", is_flag=True, help="Stay valid however often you run this as the data grow. Two arms only."

@@ -69,7 +69,7 @@ def fit_family(
     "columns",
     metavar="NAME",
     multiple=True,
-    help="Give it twice: first for the groups, then for the outcomes.",
+    help="Give this twice: the column of groups, then the column of outcomes.",
 )
 @options.count_column
 @click.option("--grid", is_flag=True, help="FILE is a table of counts, whose first column names the groups.")

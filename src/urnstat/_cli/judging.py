@@ -51,7 +51,7 @@ level_options = options.stacked(
         help="The chance of a false alarm, for all columns and groups together.",
     ),
     click.option(
-        "--tolerance", type=options.DISTANCE, help="Reject only if the distance is proven to be beyond this."
+        "--tolerance", type=options.DISTANCE, help="Reject only if the distance is proven to exceed this."
     ),
     click.option(
         "--html", type=options.Parsed("page", _page), help="Save the report and its pictures as one page."
@@ -67,7 +67,9 @@ judging_options = options.stacked(
         "by more than this factor.",
     ),
     click.option("--anytime", is_flag=True, help="Stay valid however often you run this as the data grow."),
-    click.option("--by", metavar="NAME", help="Test within each value of this column, and all together."),
+    click.option(
+        "--by", metavar="NAME", help="Group rows by this column. Test each group, and all together."
+    ),
     click.option(
         "--unit", metavar="NAME", help="Count one row for each value of this column, such as a user."
     ),

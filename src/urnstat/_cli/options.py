@@ -120,8 +120,8 @@ column = click.option(
 def count_column(command: Command) -> Command:
     """Gives the command `count_column`: a name, False for --no-count-column, or None."""
 
-    @click.option("--count-column", metavar="NAME", help="Each row stands for this many samples.")
-    @click.option("--no-count-column", is_flag=True, help="Each row is one sample, however the table looks.")
+    @click.option("--count-column", metavar="NAME", help="The column with each row's number of samples.")
+    @click.option("--no-count-column", is_flag=True, help="Count each row as one sample, not as a tally.")
     @functools.wraps(command)
     def wrapper(*, count_column: str | None, no_count_column: bool, **arguments: Any) -> int:
         if no_count_column and count_column is not None:
@@ -170,7 +170,7 @@ file_layout = gathered(
         default=None,
         help="Whether the file has a header. Without one, columns are named 1, 2 and so on.",
     ),
-    click.option("--delimiter", metavar="CHAR", help="A character, tab, space, or none for whole lines."),
+    click.option("--delimiter", metavar="CHAR", help="The separator: a character, tab, space or none."),
     click.option("--quotes/--no-quotes", default=None, help="Whether double quotes enclose fields."),
     click.option("--sheet", metavar="NAME", help="The sheet of a workbook."),
     *_reference_options,
@@ -192,12 +192,13 @@ null_hypothesis = gathered(
     click.option(
         "--weight-column", metavar="NAME", help="The column of weights, if the reference file has several."
     ),
-    click.option("--normalize", is_flag=True, help="Rescale weights whatever their total."),
+    click.option("--normalize", is_flag=True, help="Rescale the reference's weights to add up to 1."),
     click.option("--rounded", type=NUMBER, metavar="STEP", help="Round a continuous reference to this step."),
     click.option(
         "--clip",
         type=Parsed("low..high", values.ends),
-        help="Move the reference's mass outside this range onto its ends: ..10 for '10 or more'.",
+        help="Merge the reference's outcomes beyond this range into its ends. With ..10, the outcome 10 "
+        "means '10 or more'.",
     ),
 )
 

@@ -15,7 +15,10 @@ if TYPE_CHECKING:
 
     from urnstat._planning import WorstCase
 
-_EPSILON = "The least total variation distance that must be caught."
+_EPSILON = (
+    "The smallest difference to detect, as a total variation distance: 0.1 means that 10% of the "
+    "probability has moved."
+)
 
 
 @click.command()
@@ -24,13 +27,13 @@ _EPSILON = "The least total variation distance that must be caught."
 @click.option(
     "--samples", type=options.WHOLE_NUMBER, help="How many samples you have. The plan then finds epsilon."
 )
-@click.option("--delta", type=options.PROBABILITY, help="The chance of each kind of error.")
+@click.option("--delta", type=options.PROBABILITY, help="Sets --alpha and --beta to the same value.")
 @click.option("--alpha", type=options.PROBABILITY, help="The chance of a false alarm, in place of --delta.")
 @click.option("--beta", type=options.PROBABILITY, help="The chance of a miss, in place of --delta.")
 @click.option(
     "--alternative",
     metavar="REFERENCE",
-    help="One distribution to find, written as for --against, in place of --epsilon.",
+    help="One distribution to detect, in place of --epsilon. Write it as for --against.",
 )
 @click.option(
     "--two-sample", is_flag=True, help="Plan a comparison of two samples. --samples then counts both."
@@ -39,7 +42,7 @@ _EPSILON = "The least total variation distance that must be caught."
     "--ratio",
     type=options.NUMBER,
     default="1",
-    help="The second sample's size over the first's.  [default: 1]",
+    help="The second sample's size divided by the first's.  [default: 1]",
 )
 @options.statistic("auto, omnibus, tv, pearson, g, collisions or distinct.")
 @click.option(
@@ -92,7 +95,7 @@ def plan(null: dict[str, Any], layout: dict[str, Any], as_json: bool, plot: str 
 @click.argument("more", nargs=-1, metavar="")
 @click.option("--alpha", type=options.PROBABILITY, help="Set the threshold by this chance of a false alarm.")
 @click.option("--threshold", type=float, help="Reject at or beyond this value of the statistic.")
-@click.option("--heavy", type=options.WHOLE_NUMBER, help="Fix how many outcomes the alternative raises.")
+@click.option("--heavy", type=options.WHOLE_NUMBER, help="How many outcomes the alternative makes likelier.")
 @options.outputs
 def worst_case(
     uniform: Any,

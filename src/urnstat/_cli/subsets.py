@@ -16,8 +16,8 @@ subsets_option = click.option(
     "--subsets",
     type=options.WHOLE_NUMBER,
     metavar="K",
-    help="Each row is K of the items of --uniform, drawn without replacement. Give --column for each of the "
-    "K, or for one column that lists them.  [default: all columns]",
+    help="Each row is K of the items of --uniform, drawn without replacement. Give --column K times, or "
+    "once for a column that lists all K.  [default: all columns]",
 )
 
 
@@ -45,7 +45,7 @@ def read_draws(path: str, columns: Sequence[str], items: object, k: int, layout:
         )
     cells = [options.read(file, file.values, name) for name in names]
     if any(item is None or item != item for column in cells for item in column.tolist()):
-        raise click.UsageError(f"Some rows of {file.name} miss an item. Complete those rows, or remove them.")
+        raise click.UsageError(f"Some rows of {file.name} lack an item. Complete those rows, or remove them.")
     if len(names) == k:
         draws = side_by_side(cells).tolist()
     else:

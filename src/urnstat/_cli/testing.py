@@ -31,9 +31,7 @@ if TYPE_CHECKING:
 @subsets_option
 @options.count_column
 @options.statistic("auto, omnibus, tv, pearson, g, probability, collisions, distinct or singletons.")
-@click.option(
-    "--epsilon", type=options.DISTANCE, help="Tune the default test to this distance, as a plan does."
-)
+@click.option("--epsilon", type=options.DISTANCE, help="Tune the default test to detect this distance.")
 @draw_options
 @judging_options
 @options.outputs

@@ -92,8 +92,8 @@ def reference(
         if "=" in text:
             return _listed_weights(text, normalize)
         raise ValueError(
-            f"--against {text!r} is no file. A reference is a file of outcomes and weights, a list such as "
-            "A=1,B=1, or a SciPy distribution such as 'poisson(3)'."
+            f"--against {text!r} is not a file. A reference is a file of outcomes and weights, a list such "
+            "as A=1,B=1, or a SciPy distribution such as 'poisson(3)'."
         )
     from urnstat._sources.files import DataFile
 

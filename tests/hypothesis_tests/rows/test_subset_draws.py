@@ -111,7 +111,7 @@ def test_refusals(call, words):
         ("fair.csv --subsets 3", 2, "Choose them with --column"),
         ("fair.csv --column a --column b --column c", 2, "add --subsets"),
         ("fair.csv --subsets 3 --by week", 2, "cannot be used with --by"),
-        ("gap.csv --subsets 3", 2, "miss an item"),
+        ("gap.csv --subsets 3", 2, "lack an item"),
         ("bare.csv --subsets 3 --no-header --tolerance 0.1", 2, "no distance"),
     ],
 )
