@@ -144,7 +144,9 @@ def test_outcomes_beyond_the_support_fail(rng):
     assert "second sampler returned 6" in str(failure(six, seven, epsilon=0.1, support=range(6)))
     assert "7 outcomes, more than support=6" in str(failure(seven, seven, epsilon=0.1, support=6))
     wide = lambda size: rng.integers(10**9, size=size)  # noqa: E731
-    assert "no miss rate holds" in str(failure(wide, wide, epsilon=0.9, support=5000, delta=1e-3))
+    assert "the chance of a miss cannot be bounded" in str(
+        failure(wide, wide, epsilon=0.9, support=5000, delta=1e-3)
+    )
 
 
 @pytest.mark.parametrize(

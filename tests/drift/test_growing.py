@@ -36,7 +36,7 @@ def test_each_column_is_judged_as_what_it_is():
         0.05 < drift.distances()["price"].low < 2 * stats.norm.cdf(0.25) - 1 < drift.distances()["price"].high
     )
     assert drift.log_pvalue == pytest.approx(drift["price"].log_pvalue + math.log(3 / 0.9))
-    assert str(drift).count("every look") == 1
+    assert str(drift).count("however often you look") == 1
     json.dumps(drift.to_dict(), allow_nan=False)
 
 
@@ -107,7 +107,7 @@ def test_the_command(urnstat):
     assert (status, json.loads(text)["pvalue"], json.loads(text)["anytime"]) == (1, expected.pvalue, True)
     for more, expected in ("--by day", 1), ("--tolerance 0.03", 0), ("--max-ratio 1.005", 1):
         status, text = urnstat(f"test split.csv --uniform A,B {options} {more}")
-        assert (status, text.count("every look")) == (expected, 1)
+        assert (status, text.count("however often you look")) == (expected, 1)
     assert urnstat(f"compare split.csv fair.csv {options} --alpha 0.05")[0] == 1
     assert urnstat(f"compare fair.csv fair.csv {options} --by day --max-ratio 1.1 --tolerance 0.1")[0] == 0
     for more in "--unit day", "--statistic g":

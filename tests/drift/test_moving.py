@@ -196,7 +196,10 @@ def test_kinds_fixes_a_kind():
         assert (drift.kinds["store_id"], drift.verdict(0.5), drift.untested) == (kind, "beyond", ())
     assert "'city': 'category'" in us.compare_tables(a, b, kinds={"city": "measurement"}).errors["city"]
     assert not us.compare_tables(a, b, kinds={"city": "category"}).errors
-    for kinds, message in (({"cty": "time"}, "names 'cty'"), ({"city": "word"}, "'word' is no kind")):
+    for kinds, message in (
+        ({"cty": "time"}, "names 'cty'"),
+        ({"city": "word"}, "'word' is not a column kind"),
+    ):
         with pytest.raises(ValueError, match=message):
             us.compare_tables(a, b, kinds=kinds)
 

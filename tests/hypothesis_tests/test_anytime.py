@@ -16,7 +16,7 @@ def first_finding(result):
     assert result.pvalue < 1e-4
     assert all(finding.pvalue >= result.pvalue for finding in result.findings)
     json.dumps(pickle.loads(pickle.dumps(result)).to_dict(), allow_nan=False)
-    assert "every look" in str(result)
+    assert "however often you look" in str(result)
     return result.findings[0].description
 
 

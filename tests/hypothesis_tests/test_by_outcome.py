@@ -116,7 +116,7 @@ def test_a_frame_has_every_outcome(anytime):
 
 def test_an_outcome_in_a_merged_tail_has_an_effect_by_the_remedy():
     data, law = np.array([0, 1, 2, 30]), stats.poisson(1)
-    with pytest.raises(ValueError, match="whether each sample equals it"):
+    with pytest.raises(ValueError, match="by whether it is this outcome"):
         us.identity_test(data, law).effect(30)
     effect = us.identity_test(data == 30, {True: law.pmf(30), False: 1 - law.pmf(30)}).effect(True)
     assert effect.ratio.estimate == pytest.approx(0.25 / law.pmf(30))

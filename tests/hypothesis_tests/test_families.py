@@ -94,7 +94,7 @@ def test_a_result_pickles_and_plots_but_has_no_distance():
     figure = pytest.importorskip("matplotlib.figure")
     result = pickle.loads(pickle.dumps(us.family_test(us.Counts([156, 63, 29, 8, 4, 1, 1]), "poisson")))
     assert "Poisson(0.6565)" in result.plot(figure.Figure().add_subplot()).get_title()
-    with pytest.raises(ValueError, match="no one distribution"):
+    with pytest.raises(ValueError, match="family gives no distance"):
         result.distance()
 
 
@@ -121,7 +121,7 @@ def test_sorted_observations_are_samples():
 def test_events_a_day_are_not_read_as_a_histogram_of_days():
     rng = np.random.default_rng(0)
     events = pd.DataFrame({"day": np.repeat(np.arange(1, 32), rng.poisson(9, 31))})["day"].value_counts()
-    with pytest.raises(ValueError, match="level from end to end"):
+    with pytest.raises(ValueError, match="are all about the same"):
         us.family_test(events, "poisson")
     assert us.family_test(us.count(events.to_numpy()), "poisson").samples == 31
     assert us.family_test(us.Counts(events), "poisson").samples == events.sum()
@@ -189,7 +189,7 @@ def test_a_narrow_rejection_says_why_and_what_was_looked_at():
     result = us.family_test(us.Counts([24, 17, 9, 5, 3, 1]), "poisson")
     assert result.findings[0].pvalue == result.pvalue <= 0.05
     assert result.findings[0].description.startswith("too much spread")
-    assert "Looked at the spread" in str(result)
+    assert "Checked the spread" in str(result)
 
 
 def test_too_many_zeros_is_said_once():

@@ -28,7 +28,7 @@ def test_two_outcomes_get_mcnemar_s_exact_test():
     )
     assert result.to_frame().pvalue.tolist() == pytest.approx([result.pvalue] * 2)
     assert result.to_dict()["distance"] is None
-    with pytest.raises(ValueError, match="no distance is given"):
+    with pytest.raises(ValueError, match="paired test gives no distance"):
         result.distance()
 
 

@@ -158,7 +158,7 @@ def test_data_of_another_size_are_refused():
         ({"alpha": 0.1}, "sets both errors"),
         ({"delta": None, "alpha": 0.1}, "both alpha"),
         ({"statistic": "singletons"}, "not a convex"),
-        ({"statistic": "distinct"}, "goes blind"),
+        ({"statistic": "distinct"}, "detects nothing"),
         ({"statistic": "chi2"}, "statistic .*must be one of.*not 'chi2'"),
         ({"method": "vote"}, "no method 'vote'"),
     ],

@@ -27,8 +27,8 @@ class Goal:
         """The same goal in plain floats, integers and bools, or an error that names a wrong option."""
         if (self.epsilon is None) == (self.samples is None):
             raise ValueError(
-                "Give either epsilon, the least distance that must be caught, such as 0.02, or samples, the "
-                "most to draw, but not both."
+                "Give either epsilon, the smallest distance to detect (such as 0.02), or samples, the most "
+                "to draw, but not both."
             )
         goal = Goal(
             epsilon=None if self.epsilon is None else check_fraction("epsilon", self.epsilon, 0.02),

@@ -113,7 +113,7 @@ class _Planners(Generic[Sample]):
         if epsilon <= planner.floor:
             raise ValueError(
                 f"{self.exact.floor:.3g} of the reference's mass is too finely spread to test outcome by "
-                f"outcome, so epsilon={epsilon} cannot be promised, and none were drawn. {_BUDGET}"
+                f"outcome, so epsilon={epsilon} cannot be promised. No samples were drawn. {_BUDGET}"
             )
         schedule = None
         if self._is_worth_a_search(epsilon, goal):

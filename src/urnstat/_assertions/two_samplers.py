@@ -188,7 +188,8 @@ def _of_counts(first: Counts, second: Counts, support: Distribution | None) -> S
     return replace(
         seen,
         unchecked=f"The support is only a number, and nothing shows that labels such as {show(pooled)} can "
-        f"take just {size:,} values, so no miss rate holds. List the labels, or number the outcomes.",
+        f"take just {size:,} values, so the chance of a miss cannot be bounded. List the labels, or number "
+        "the outcomes.",
     )
 
 

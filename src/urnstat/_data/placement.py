@@ -163,7 +163,7 @@ def _refuse_positions(counts: Counts, reference: Distribution) -> None:
             f"The samples seem to count from 0 to {labels[-1]}, but the reference or support has "
             f"{outcomes.size:,} other outcomes ({show(map(outcomes.label, range(outcomes.size)))}). ",
             Wording(
-                "Labels never match by position: name them, as in Counts(dict(zip(outcomes, counts))).",
+                "Outcomes match by label, not position. Name them: Counts(dict(zip(outcomes, counts))).",
                 "Number them alike.",
             ),
         )
@@ -227,7 +227,7 @@ def _check_outside(counts: Counts, outside: Counts, reference: Distribution, str
             f"from {bounds[0]} to {bounds[1]}" if bounds else show(map(outcomes.label, range(outcomes.size)))
         )
         raise InputError(
-            f"{outside.total:,} of the {counts.total:,} samples are outside the support ({where}): "
-            f"{show(outside)}. ",
+            f"{outside.total:,} of the {counts.total:,} samples {'is' if outside.total == 1 else 'are'} "
+            f"outside the support ({where}): {show(outside)}. ",
             *(shifted or ["Correct the samples, or widen the support."]),
         )

@@ -165,8 +165,8 @@ def _notes(name: Any, reading: Reading, *, suggest_unit: bool) -> Iterator[Wordi
         each = max(own.repeats.rows / own.repeats.distinct if own.repeats.distinct else 0 for own in profiles)
         if each >= _MANY_ROWS_A_UNIT and not any(own.nearly_distinct for own in profiles):
             yield sentence(
-                f"Each {name_of(name)} has {each:,.1f} rows on average. Rows that belong together raise "
-                "false alarms, so to count one of each, pass ",
+                f"Each {name_of(name)} has {each:,.1f} rows on average. Related rows can raise false "
+                "alarms. To count one row for each, pass ",
                 option("unit", name),
                 ".",
             )

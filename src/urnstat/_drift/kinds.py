@@ -80,7 +80,7 @@ def chosen_kinds(kinds: Mapping[Any, str], names: list[Any]) -> dict[Any, str]:
     own = pair_names(list(kinds), names, True)
     for name, kind in kinds.items():
         if kind not in KINDS:
-            raise ValueError(f"{kind!r} is no kind of column. For {name!r}, choose one of {show(KINDS, 4)}.")
+            raise ValueError(f"{kind!r} is not a column kind. For {name!r}, choose one of {show(KINDS, 4)}.")
         if name not in own:
             raise InputError(
                 Wording("kinds", "--kind"),
@@ -105,7 +105,7 @@ def read_column(
     if kind == MEASUREMENT and reading.kind != MEASUREMENT:
         examples = show(counted(a).counts or counted(b).counts)
         raise InputError(
-            f"Values such as {examples} are no numbers, times or quantities in one unit. Pass ",
+            f"Values such as {examples} are not numbers, times or quantities in one unit. Pass ",
             kind_option(column, CATEGORY),
             ".",
         )

@@ -214,7 +214,7 @@ def remarks(
     """The sentences that follow the table and the findings."""
     lines = []
     if any(entry.kind == MEASUREMENT for entry in result._entries.values()):
-        lines.append("A measurement's distance is the most that the share of one interval has moved.")
+        lines.append("A measurement's distance is the largest change in the share of any range of values.")
     if any(entry.result.anytime for entry in result._entries.values()):
         lines.append(EVERY_LOOK)
     said = notes(result, alpha, alarms, tolerance, command=command)
@@ -240,12 +240,12 @@ def notes(
         *(
             sentence(
                 f"{title(result, key)} is too sparse to settle: it has "
-                f"{result._entries[key].result.distinct:,} "
-                f"values. To show it within {goal:g} would take about {needed:,} rows in each table."
+                f"{result._entries[key].result.distinct:,} values. Showing that its distance is within "
+                f"{goal:g} would take about {needed:,} rows in each table."
             )
             for key, needed in list(sparse.items())[:_MOST_EXPLAINED]
         ),
-        *(sentence("If new values are normal, pass ", own, " to leave them untested.") for own in options),
+        *(sentence("If new values are expected, pass ", own, " to leave them untested.") for own in options),
         *result._notes,
     ]
     return [words.printable(own.command if command else own.python) for own in said]
@@ -315,7 +315,7 @@ def _explained(error: Exception, command: bool) -> str:
 
 def _left_out(result: TableData, *, command: bool) -> list[str]:
     lists = [
-        ("Lost from the second table, which is a difference", result.lost),
+        ("Lost from the second table, which counts as a difference", result.lost),
         ("New in the second table, so not tested", result.new),
     ]
     if result.unit == "group":

@@ -61,8 +61,8 @@ class TableResult(TableData, Mapping[Any, Result]):
         if self._errors and from_log(self._log_compared) > _CLEAR:
             name, error = next(iter(self._errors.items()))
             raise InputError(
-                f"There is no p-value for the whole table, as {name!r} could not be compared. {error} "
-                "Mend it, or pass ",
+                f"There is no p-value for the whole table, as {name!r} could not be compared. {error} Fix "
+                "it, or pass ",
                 option("exclude", list(self._errors)),
                 ". The other columns are in adjusted_pvalues.",
             )

@@ -42,7 +42,7 @@ _METHOD = "exact sums of counts within groups"
 _WORTH_A_TAIL = math.log(0.2)
 """An exact tail is computed only where the normal approximation's adjusted log p-value is below this."""
 HYPOTHESIS = "a common distribution within each group"
-NO_DISTANCE = "The test of all groups together has no distance, since the tables may mix them differently."
+NO_DISTANCE = "The test of all groups together has no distance, since the mix of groups may have changed."
 
 
 class _Set(NamedTuple):

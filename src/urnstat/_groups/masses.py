@@ -52,7 +52,7 @@ def mass_checks(evidence: Evidence, weight: float) -> Iterator[Check]:
         number = round(line.copies[inside].sum())
         phrase = words.by_probability if isinstance(null, Draws) else words.by_pooled_count
         text = phrase(number, least, most, rarest=low == 0, commonest=high == len(used))
-        text += ", where a block counts as one" if evidence.merged_mass else ""
+        text += ", counting each block of rare values as one" if evidence.merged_mass else ""
         appeal = 0.7 if number > 1 else 0.1
         return Group(
             text, lambda at: inside[line.runs_at(at)], appeal, obscure=null.two_samples, needs_examples=True

@@ -75,7 +75,7 @@ def _against_reference(evidence: Evidence, weight: float) -> GroupCheck:
         position = _first_vacant(line, int(vacant[member - len(seen)]))
         if evidence.outcomes:
             return single_outcome(evidence, position)
-        return Group("an outcome that never came", lambda at: at == position, span=(position, position))
+        return Group("an outcome that was never seen", lambda at: at == position, span=(position, position))
 
     return GroupCheck(weight, masses, counts, (masses + 1 / line.size) / 2, group)
 

@@ -51,8 +51,9 @@ class AgainstReference(OneComparison):
         position = position_of(outcome, outcomes, "outcomes that the reference allows")
         if placed.layout.merged_mass and len(set(ends := outcomes.span(position, position))) > 1:
             raise ValueError(
-                f"{show([outcome])} is so rare that it was tested with all {words.values(*ends)}. "
-                "For its own effect, test whether each sample equals it, against that chance."
+                f"{show([outcome])} is so rare that it was tested with all {words.values(*ends)}. For its "
+                "own effect, turn each sample into True or False, by whether it is this outcome, and test "
+                "those against its probability."
             )
         return self._effect(position, error)
 
@@ -133,7 +134,7 @@ class AmongGroups:
     def effect(self, outcome: Any, error: float) -> NoReturn:
         groups = show(map(self.table.groups.label, range(self.table.groups.size)))
         raise InputError(
-            f"Say which of the groups ({groups}) the others are set against, with ",
+            f"Say which of the groups ({groups}) is the control, with ",
             Wording("effects(outcome, control).", "--control."),
         )
 

@@ -30,7 +30,7 @@ def check_options(statistic: str, epsilon: float | None = None) -> None:
     if statistic != "auto" or epsilon is not None:
         raise InputError(
             option("statistic", statistic) if epsilon is None else option("epsilon", epsilon),
-            " is for a test at one sample size, so it cannot go with ",
+            " is for a test at a fixed sample size, so it cannot go with ",
             option("anytime", True),
             ". Leave one of them out.",
         )

@@ -19,10 +19,10 @@ from urnstat._tails.bracket import from_log
 _STRONG = 0.001
 """Evidence is called strong from this p-value down."""
 _METRIC_NAMES = {"tv": "Total variation distance", "interval": "Distance on intervals"}
-EVERY_LOOK = "These numbers hold at every look together, so you may stop whenever you like."
+EVERY_LOOK = "These numbers stay valid however often you look, so you may stop whenever you like."
 _DEPENDENT = (
-    "The counts are too even for independent draws from any distribution, so the draws seem dependent, "
-    "as from a generator that never repeats. The distance then has no upper end."
+    "The counts are too even for independent draws from any distribution, so the draws seem dependent, as "
+    "from a generator that never repeats. No upper bound on the distance can then be given."
 )
 _NO_EFFECT = '"no effect"'
 _WIDENED = f"These intervals are widened to include {_NO_EFFECT}, since the test does not rule that out."
@@ -72,10 +72,9 @@ class Report:
         """What the test tells of single outcomes. If that is nothing, the error says why."""
         if not self._has_outcomes:
             raise InputError(
-                "This test did not count single outcomes against a reference or each other, so it has no "
-                "effects or cells. ",
+                "This test did not compare the counts of single outcomes, so it has no effects or cells. ",
                 Wording(
-                    "Test what you want to know of each value, as in two_sample_test(a > 100, b > 100).",
+                    "Test a yes-or-no question about each value, as in two_sample_test(a > 100, b > 100).",
                     "In `urnstat compare`, name one --column, with --kind NAME=category.",
                 ),
             )
@@ -113,7 +112,7 @@ class Report:
         if len(effects) > 1:
             lines.append(
                 f"The intervals cover all {len(effects):,} comparisons with {effects[0].sides[0]} together. "
-                "The test itself sets each group against all the others."
+                "The test itself compares each group with all the others."
             )
         if not overstated and not (self.rejected and effects and not any(map(all, clear))):
             return lines
@@ -122,7 +121,7 @@ class Report:
         elif not result._about_distance:
             reason = "what the test found is in the order of the draws"
         elif result.anytime:
-            reason = "bounds at every look come from other likelihood ratios than the p-value"
+            reason = "an anytime test computes its intervals and its p-value by different methods"
         else:
             reason = "an interval splits the chance of error evenly between its sides, and the test need not"
         clash = (
@@ -180,9 +179,12 @@ class Report:
             mean = "" if result.null_mean is None else f"; chance alone averages {result.null_mean:.6g}"
             lines.append(f"The {result.statistic_name} statistic is {result.statistic:.6g}{mean}.")
         if not result.tight and result._log_low > -math.inf:
-            lines.append(f"The p-value errs high: the true tail is at least {words.pvalue(result._log_low)}.")
+            lines.append(
+                "The p-value is valid, but may be too large: the exact one is at least "
+                f"{words.pvalue(result._log_low)}."
+            )
         elif not result.tight:
-            lines.append("The p-value errs high, by an unknown factor.")
+            lines.append("The p-value is valid, but may be too large by an unknown factor.")
         lines += self._distance_lines()
         lines += self._effect_lines()
         # One ratio for an outcome is enough.

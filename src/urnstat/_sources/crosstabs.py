@@ -146,9 +146,9 @@ def _refuse_count_columns(table: Crosstab, x: Any, y: Any) -> None:
     one_contains_other = gaps.min() >= 0 or gaps.max() <= 0
     if one_contains_other or not are_sample_columns(x, y):
         raise ValueError(
-            f"Both columns are {table.total} integers that seldom repeat, so they could be counts or labels. "
-            f"{as_pairs}, or the table [x, y] if they are the counts of two groups. If one includes the "
-            "other, as users do conversions, pass [conversions, users - conversions]."
+            f"Both columns are {table.total} integers that seldom repeat, so they could be counts or "
+            f"labels. {as_pairs}, or the table [x, y] if they are the counts of two groups. If one count "
+            "includes the other, as users include conversions, pass [conversions, users - conversions]."
         )
 
 
@@ -299,8 +299,8 @@ def _from_grid(data: Any) -> Crosstab:
 def _refuse_totals(counts: Floats) -> None:
     if totals := unlabelled_totals(counts):
         raise ValueError(
-            f"The last {' and the last '.join(totals)} of the table add up the others, so it seems to "
-            f"include its totals. Leave them out. {_AS_COUNTS}."
+            f"The last {' and the last '.join(totals)} of the table could be the sum of the others, so it "
+            f"seems to include its totals. Leave them out. {_AS_COUNTS}."
         )
 
 

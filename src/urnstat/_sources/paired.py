@@ -40,8 +40,9 @@ def as_pairs(a: Any, b: Any) -> Pairs:
     a, b = (side if hasattr(side, "__len__") else list(side) for side in (a, b))
     if len(a) != len(b) or not len(a):
         raise ValueError(
-            f"The samples have {len(a):,} and {len(b):,} items. Pairs need the same number, above 0. "
-            "Keep the units that were measured twice, or leave out paired=True if the units are different."
+            f"The samples have {len(a):,} and {len(b):,} items. For pairs, they must be of equal length, "
+            "and not empty. Keep the units that were measured twice, or leave out paired=True if the units "
+            "are different."
         )
     refuse_unpaired(a, b, "Pass b.loc[a.index] to pair them by index, or a.to_numpy() by position.")
     return pairs_in(_from_columns(a, b), common_order(declared_order(a), declared_order(b)))

@@ -39,8 +39,9 @@ def as_reference(reference: Any) -> Distribution:
         return Distribution(reference)
     if isinstance(reference, Counts):
         raise TypeError(
-            "Counts are a sample, with noise of their own, so they are no reference. To compare two samples "
-            "use two_sample_test. To treat the counts as exact weights, pass Distribution(counts.to_dict())."
+            "Counts are a sample, with noise of their own, so they cannot be a reference. To compare two "
+            "samples use two_sample_test. To treat the counts as exact weights, pass "
+            "Distribution(counts.to_dict())."
         )
     if vector_law(reference):
         raise TypeError(

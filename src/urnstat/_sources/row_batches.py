@@ -108,7 +108,7 @@ def _by_name(array: Any, classes: list[Any]) -> Ints:
     labels, names = match_values(distinct, classes)
     columns = {name: column for column, name in enumerate(names)}
     if len(columns) < len(classes):
-        raise ValueError(f"Two of the columns ({show(classes, 8)}) name one outcome. Give each outcome one.")
+        raise ValueError(f"Two of the columns ({show(classes, 8)}) name one outcome. Keep only one.")
     found = {draw: columns.get(label, -1) for draw, label in zip(distinct, labels, strict=True)}
     drawn = np.fromiter(map(found.__getitem__, draws), np.int64, len(draws))
     if drawn[at := int(drawn.argmin())] < 0:
@@ -143,7 +143,7 @@ def read_rows(rows: Any, outcomes: Ints, *, logits: bool) -> Iterator[Floats]:
             if flat.min() > 0 and flat.max() == width:
                 remedy = "If the classes are numbered from 1, subtract 1."
             elif block.shape[1] == 1:
-                remedy = f"A flat array is the chance of a 1 each time. {_ONE_REFERENCE}"
+                remedy = f"A flat array gives each draw's probability of being 1. {_ONE_REFERENCE}"
             raise ValueError(
                 f"Draw {done + at} is {drawn[at]}, but the rows give only the outcomes 0 to {width - 1}. "
                 + remedy
@@ -272,7 +272,7 @@ def _log_probabilities(block: Floats, itemsize: int, done: int) -> Floats:
         at, column = np.argwhere(~((block >= 0) & (block <= 1)))[0]
         percentages = " If they are percentages, divide them by 100." if block.min() >= 0 else ""
         raise ValueError(
-            f"Row {done + at} holds {block[at, column]:.6g}, which is no probability. If the rows are "
+            f"Row {done + at} holds {block[at, column]:.6g}, which is not a probability. If the rows are "
             f"logits, pass them as logits=.{percentages}"
         )
     if block.shape[1] == 1:
@@ -281,8 +281,8 @@ def _log_probabilities(block: Floats, itemsize: int, done: int) -> Floats:
     if (wrong := np.abs(totals - 1) > _slack(itemsize)).any():
         at = wrong.argmax()
         raise ValueError(
-            f"The probabilities of row {done + at} total {totals[at]:.6g}, not 1. Give every outcome's, "
-            "or divide each row by its total."
+            f"The probabilities of row {done + at} total {totals[at]:.6g}, not 1. Give a probability for "
+            "every outcome, or divide each row by its total."
         )
     with np.errstate(divide="ignore"):
         return np.log(block, out=block)

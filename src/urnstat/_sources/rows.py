@@ -112,8 +112,8 @@ def complete(rows: Rows, name: str) -> Rows:
     if (missing := np.isnan(values)).any():
         column = rows.column_names()[int(missing.any(axis=0).argmax())]
         raise ValueError(
-            f"{missing.any(axis=1).sum():,} of the {len(values):,} rows of the {name} miss a value, as in "
-            f"column {column!r}. Drop those rows, or fill the gaps with a number that does not occur."
+            f"{missing.any(axis=1).sum():,} of the {len(values):,} rows of the {name} are missing a value, "
+            f"as in column {column!r}. Drop those rows, or fill the gaps with a number that does not occur."
         )
     return Rows(values, rows.names)
 
@@ -127,8 +127,8 @@ def matched(first: Rows, second: Rows) -> tuple[Rows, Rows]:
             first, second = _by_name(first), _by_name(second)
     if (one := first.values.shape[1]) != (other := second.values.shape[1]):
         raise ValueError(
-            f"The first sample has {one:,} columns, and the second {other:,}. Each row is one sample, so "
-            "transpose both if each column is."
+            f"The first sample has {one:,} columns, and the second {other:,}. Each row must be one sample. "
+            "If your samples are in columns, transpose both."
         )
     names = first.names or second.names
     return Rows(first.values, names), Rows(second.values, names)

@@ -147,7 +147,7 @@ def _read(data: Any, name: str) -> Counts:
     if sum(length > 1 for length in shape) > 1:
         raise ValueError(
             f"The {name} has shape {shape}. Pass count(data) if each row is one outcome, or flatten it if "
-            "each entry is."
+            "each entry is one."
         )
     counts = count(data)
     if not counts.total:

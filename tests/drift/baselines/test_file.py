@@ -83,7 +83,7 @@ def test_no_identifier_is_saved(tmp_path):
         (lambda text: text.replace("Oslo", "Olso"), "has changed since it was saved"),
         (lambda text: text.replace('"version":1', '"version":2'), "version 2, from a later urnstat"),
         (lambda text: text.replace('"version":1', '"version":"x"'), "is damaged"),
-        (lambda text: "[1]", "is no baseline"),
+        (lambda text: "[1]", "is not a baseline"),
     ],
 )
 def test_a_damaged_or_later_file_is_refused(tmp_path, damage, message):

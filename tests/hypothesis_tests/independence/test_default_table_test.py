@@ -135,7 +135,7 @@ def test_every_spelling_of_an_order_gives_the_same_answer(labels, start):
 
 def test_dates_that_have_two_orders_are_said_to_have_none():
     days = ["01/05/2026", "02/05/2026", "01/06/2026", "02/06/2026"]
-    assert "no certain order" in str(us.independence_test({day: {"a": 9, "b": 5} for day in days}))
+    assert "cannot be put in order" in str(us.independence_test({day: {"a": 9, "b": 5} for day in days}))
 
 
 def test_a_change_is_placed_with_one_sample_a_day():

@@ -191,7 +191,7 @@ ROWS = np.arange(30.0).reshape(10, 3)
             "1 of the 10 rows .* column 1",
         ),
         (lambda: us.two_sample_test(pd.DataFrame(ROWS).add_prefix("x"), pd.DataFrame(ROWS)), "Only one"),
-        (lambda: us.two_sample_test(ROWS, ROWS, anytime=True), "one look"),
+        (lambda: us.two_sample_test(ROWS, ROWS, anytime=True), "fixed sample size"),
         (lambda: us.two_sample_test(ROWS, ROWS, statistic="tv"), "default statistic"),
         (lambda: us.identity_test(ROWS, LAWS["normal"], epsilon=0.1), "no distance"),
         (lambda: us.plan(LAWS["normal"], epsilon=0.1, delta=0.1), "no distance or plan"),

@@ -134,7 +134,8 @@ def _check_rise(points: Floats, heights: Floats) -> None:
     if len(wrong := near[falls | (np.abs(heights[near] - 0.5) > 0.5 + _ASTRAY)]):
         at = wrong[np.argmin(np.abs(np.abs(points[wrong]) - 1))]
         raise ValueError(
-            f"The cdf falls, or leaves 0 to 1: it is {heights[at]:g} at {points[at]:g}. {remedy}"
+            f"The cdf falls, or goes outside the range 0 to 1: it is {heights[at]:g} at {points[at]:g}. "
+            f"{remedy}"
         )
     least, most = heights.min(initial=1), heights.max(initial=0)
     if least > _ASTRAY or most < 1 - _ASTRAY:

@@ -81,7 +81,7 @@ class IntegratedDensity:
         logs = np.pad(_logs(self._log_density, points), 1, constant_values=-math.inf)
         found = np.flatnonzero((logs[1:-1] > logs[:-2]) & (logs[1:-1] >= logs[2:]))
         if not len(found):
-            raise ValueError("The log density is finite nowhere that was tried. Give bounds=(low, high).")
+            raise ValueError("The log density is not finite at any point tried. Give bounds=(low, high).")
         # Rounding makes a flat stretch a row of peaks, each of which barely rises above its neighbours.
         found = found[np.argsort(np.minimum(logs[found], logs[found + 2]) - logs[found + 1])[:_MOST_PEAKS]]
         lows, highs = points[np.maximum(found - 1, 0)], points[np.minimum(found + 1, len(points) - 1)]

@@ -65,8 +65,9 @@ class VaryingLaw:
         if (unknown := ~((np.abs(low - 0.5) < 0.51) & (np.abs(high - 0.5) < 0.51)) & ~impossible).any():
             at = int(unknown.argmax())
             raise ValueError(
-                f"The reference's cdf is {high.flat[at]:.6g} at draw {at}, which is {given.flat[at]:.6g}"
-                f"{self._parameters_at(at, draws.shape)}. Narrow the parameters, or mend the cdf."
+                f"The reference's cdf is {high.flat[at]:.6g} at draw {at}, which is "
+                f"{given.flat[at]:.6g}{self._parameters_at(at, draws.shape)}. Narrow the parameters, or fix "
+                "the cdf."
             )
         low, high = np.minimum(low, high) - rounding.source_step, np.maximum(low, high) + rounding.source_step
         return PitRanges(

@@ -114,8 +114,9 @@ class Dirichlet(VectorLaw):
     def forgiving(self, rows: Floats, rng: np.random.Generator) -> tuple[VectorLaw, Floats]:
         if self.alpha.sum() * len(rows) * spacing_of(rows) ** 2 > 1:
             raise ValueError(
-                f"With parameters that total {self.alpha.sum():.3g}, a Dirichlet is too narrow for the "
-                f"floats of {len(rows):,} rows to show. Draw in float64, or use smaller parameters."
+                f"With parameters that total {self.alpha.sum():.3g}, a Dirichlet is too narrow to test on "
+                f"{len(rows):,} rows at the precision of their floats. Draw in float64, or use smaller "
+                "parameters."
             )
         return Dirichlet(self.alpha, _least_entry(rows)), rows.clip(0)
 

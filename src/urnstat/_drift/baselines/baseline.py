@@ -135,5 +135,5 @@ def columns_beside(
 
 def _made_otherwise(given: Wording) -> InputError:
     return InputError(
-        "The baseline was not made with ", given, ". Leave that out, or make it again with that."
+        "The baseline was not made with ", given, ". Leave that out, or remake the baseline with it."
     )

@@ -43,9 +43,9 @@ def read(path: str | os.PathLike[str]) -> SavedTable:
     try:
         document = json.loads(Path(path).read_bytes())
     except (ValueError, RecursionError):
-        raise ValueError(f"{name} is damaged, or is no baseline: it is not whole JSON. {remedy}") from None
+        raise ValueError(f"{name} is damaged, or is not a baseline: it is not valid JSON. {remedy}") from None
     if not isinstance(document, dict) or document.get("format") != FORMAT:
-        raise ValueError(f"{name} is no baseline. Make one with Baseline(table).save, or urnstat baseline.")
+        raise ValueError(f"{name} is not a baseline. Make one with Baseline(table).save or urnstat baseline.")
     version = document.get("version")
     if isinstance(version, int) and version > VERSION:
         raise ValueError(

@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _NO_DISTANCE = (
-    "A family has no one distribution to measure from. For the distance to a member that was fixed in "
-    "advance, use identity_test."
+    "A test of a family gives no distance. For the distance to one distribution whose parameters were fixed "
+    "in advance, use identity_test."
 )
 
 
@@ -48,7 +48,7 @@ def family_test(data: Any, family: str, *, trials: int | None = None, statistic:
     'high outlier at 101'
     >>> result = family_test({0: 26, 1: 16, 2: 9, 3: 5, 4: 3, 5: 1}, "poisson", statistic="dispersion")
     >>> round(result.pvalue, 3), result.findings[0].description
-    (0.011, 'too much spread for Poisson(1.1), as the sum of (value - 1)^2')
+    (0.011, 'too much spread for Poisson(1.1), measured by the sum of (value - 1)^2')
     """
     name = family.lower() if isinstance(family, str) else family
     check_choice("family", name, (*REAL_FAMILIES, "poisson", "binomial"))
@@ -100,7 +100,7 @@ def _default_findings(sample: CountSample) -> Sequence[Finding]:
 def _notes(sample: CountSample) -> list[str]:
     variances = sample.variance, sample.squares / max(sample.size - 1, 1)
     fitted, own = (f"{each:.4g}" if each < 1000 else words.amount(each) for each in variances)
-    return [f"The best fit is {sample.fitted}, with variance {fitted}. The sample's is {own}."]
+    return [f"The best fit is {sample.fitted}, with variance {fitted}. The sample's variance is {own}."]
 
 
 def _plot(sample: CountSample, said: Annotations, ax: "Axes | None") -> "Axes":

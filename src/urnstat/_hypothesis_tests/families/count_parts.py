@@ -45,7 +45,7 @@ _FAR = -30.0
 _ROUNDING = 1e-6
 _FAIR_PART = 0.4
 """A part is given as the reason for a rejection only if it has this part of the test's log p-value."""
-_LOOKED_AT = "Looked at the spread, the zeros, each value's count, the largest value and the whole histogram."
+_LOOKED_AT = "Checked the spread, the zeros, each value's count, the largest value and the whole histogram."
 
 
 def count_parts(sample: CountSample) -> list[Part]:
@@ -97,7 +97,7 @@ def _spread(sample: CountSample, weight: float, *, upper: bool) -> Part:
     seen, due = round(sample.squares + offset), sample.null_dispersion * sample.variance + offset
     fault = "too much spread" if upper else "too little spread"
     terms = f"(value - {centre})^2" if centre else "squares"
-    text = f"{fault} for {sample.fitted}, as the sum of {terms}"
+    text = f"{fault} for {sample.fitted}, measured by the sum of {terms}"
     return _part(weight, tail, fault, Finding(text, seen, due, tail.log_high))
 
 

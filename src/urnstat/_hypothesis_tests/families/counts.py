@@ -124,9 +124,9 @@ def read_sample(data: Any, trials: int | None) -> CountSample:
     sample = CountSample(values.astype(np.int64), counts._counts, trials)
     if is_value_counts(data) and _is_flat(sample):
         raise ValueError(
-            f"The counts of {show(labels)} are level from end to end, so each may be one observation, such "
-            "as a day's events. If so, pass count(series.to_numpy()), with any zeros put back. If they say "
-            "how often each value was observed, pass Counts(series)."
+            f"The counts of {show(labels)} are all about the same, so each count may be one observation, "
+            "such as a day's events. If so, pass count(series.to_numpy()), with any zeros put back. If they "
+            "say how often each value was observed, pass Counts(series)."
         )
     return sample
 

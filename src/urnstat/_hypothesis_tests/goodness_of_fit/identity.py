@@ -80,7 +80,7 @@ def identity_test(
         return rows_test(data, of_rows, serial=serial)
     reference = as_reference(reference)
     if anytime and serial:
-        raise InputError("The checks of order hold at one look only. Drop ", option("serial", True), ".")
+        raise InputError("An anytime test cannot check draw order. Drop ", option("serial", True), ".")
     if anytime:
         return _test_anytime(data, reference, statistic, epsilon)
     data = repeatable(data) if serial else data

@@ -35,7 +35,7 @@ from urnstat._tails import Bracket, splits
 from urnstat._tails.mid_tails import binomial_mid_tails
 from urnstat._tails.single import log_binomial_tail
 
-_NO_DISTANCE = "For pairs, no distance is given. The effect of an outcome has intervals that hold for them."
+_NO_DISTANCE = "A paired test gives no distance. For intervals, ask for the effect of an outcome."
 _SHIFT_SHARE = 0.95
 """At everyday levels, ordered values have this much of alpha for a shift."""
 _FEWEST_CHANGES = 4

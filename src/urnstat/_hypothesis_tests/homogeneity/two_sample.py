@@ -64,7 +64,8 @@ def two_sample_test(
     if check_flag("paired", paired):
         if anytime or statistic != "auto" or epsilon is not None:
             raise ValueError(
-                "paired=True has one test, at one size. Leave out statistic, epsilon and anytime."
+                "paired=True has only the default test, at a fixed sample size. Leave out statistic, "
+                "epsilon and anytime."
             )
         return judge_pairs(as_pairs(a, b))
     if are_vectors(a, b):

@@ -100,8 +100,8 @@ def _notes(table: Crosstab) -> list[str]:
     if len(labels) < 4 or table.groups.ordered or not time_orders(labels.tolist()):
         return []
     return [
-        f"Dates such as {words.label(labels[0])} have no certain order, so no run of them was tested. "
-        "To learn when a change came, write them as 2026-05-11."
+        f"Dates such as {words.label(labels[0])} cannot be put in order with certainty, so ranges of dates "
+        "were not tested. To learn when a change came, write them as 2026-05-11."
     ]
 
 

@@ -53,7 +53,7 @@ def per_draw_test(outcomes: Any, probabilities: Any = None, *, logits: Any = Non
     the draws fit a temperature of about 1.6, and the likeliest outcomes come too seldom
     """
     if (probabilities is None) == (logits is None):
-        raise TypeError("Give the rows once: as probabilities, or as logits=.")
+        raise TypeError("Give either probabilities or logits=, but not both.")
     # A generator seeded with another's output shares no stream with it, or with any that it spawns.
     private = np.random.default_rng(np.random.default_rng(rng).integers(2**63, size=4))
     if is_instance(probabilities, "torch.distributions", "Categorical") and probabilities.batch_shape:

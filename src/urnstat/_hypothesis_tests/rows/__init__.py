@@ -34,8 +34,8 @@ if TYPE_CHECKING:
 RowLaw = VectorLaw | Subsets
 
 NO_DISTANCE = (
-    "Rows have no distance here: the test looks at columns, items and pairs, and laws that agree on all of "
-    "those can still be as far apart as can be."
+    "Rows have no distance here: the test looks at columns, items and pairs, and distributions that agree "
+    "on all of those can still differ completely."
 )
 
 
@@ -54,7 +54,7 @@ def refuse_options(statistic: str, epsilon: float | None, anytime: bool) -> None
             f"Rows take only the default statistic, not {statistic!r}. Drop ", option("statistic"), "."
         )
     if anytime:
-        raise InputError("The test of rows holds at one look only. Drop ", option("anytime", True), ".")
+        raise InputError("The test of rows needs a fixed sample size. Drop ", option("anytime", True), ".")
 
 
 @one_thread()

@@ -162,7 +162,7 @@ class Columns:
             values = " or ".join(self._values(column, *ends) for ends in shown)
             change = changes[int(sums[column] > 0)] + (" in the first sample" if null.two_samples else "")
             return finding_of(
-                null, f"{self.subjects[column]} is {change}, by the values {values}", count, mass, tail
+                null, f"{self.subjects[column]} is {change}, seen in values {values}", count, mass, tail
             )
 
         def shows(column: int, found: Finding) -> bool:

@@ -45,8 +45,9 @@ def reference_parts(rows: Floats, law: VectorLaw, names: list[str]) -> list[Part
         return parts
     note = (
         f"Column {names[blur.argmax()]} is narrow for the precision of its floats. To forgive rounding, the "
-        f"test added noise of {math.sqrt(blur.max()):.2g} times its standard deviation. That is in the "
-        "counts, and hides a small fault. A sampler in float64, or with a mean of 0, needs less."
+        f"test added noise of {math.sqrt(blur.max()):.2g} times its standard deviation. The counts shown "
+        "include that noise, and it can hide a small fault. A sampler in float64, or with a mean of 0, "
+        "needs less."
     )
     # The noise grows with the rows, so fewer of them can show more.
     few = max(int(len(rows) / blur.max()), _FEWEST_ROWS)

@@ -100,11 +100,11 @@ class WorstCase:
             f"{rule if math.isfinite(self.threshold) else 'no threshold is rare enough, so never reject'}.",
             f"False alarm: at most {rounded_up(self.false_alarm, 3)}. "
             f"Miss at distance {self.epsilon:.6g}: at most {rounded_up(self.miss, 3)}.",
-            f"{which} raises {words.counted(self.heavy, 'outcome')}. "
-            f"The means differ by {self.gap:.4g} or more.",
+            f"{which} makes {words.counted(self.heavy, 'outcome')} likelier. Any alternative moves the "
+            f"statistic's mean by {self.gap:.4g} or more.",
         ]
         if not self.tight:
-            lines.append("These errors may be more than 5% above the truth.")
+            lines.append("These bounds may overstate the true chances of error by more than 5%.")
         return "\n".join(lines)
 
     def __repr__(self) -> str:
@@ -174,8 +174,8 @@ def worst_case(
     heavy = None if heavy is None else check_whole("heavy", heavy)
     if heavy is not None and heavy > family.most_heavy:
         raise ValueError(
-            f"With {heavy} heavy outcomes, the others cannot give up {epsilon}. There must be from 1 to "
-            f"{family.most_heavy}."
+            f"With {heavy} heavy outcomes, the others have less than {epsilon} of probability to lose. "
+            f"Choose from 1 to {family.most_heavy}."
         )
     if threshold is not None:
         _check_threshold(threshold)

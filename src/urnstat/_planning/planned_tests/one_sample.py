@@ -167,9 +167,9 @@ def _out_of_reach(planner: OneSamplePlanner, epsilon: float) -> list[str | Wordi
             "blocks, and most of epsilon could hide within them."
         )
     elif planner.statistic in ("auto", "omnibus") and len(planner.layout.copies) > MANY_CLASSES:
-        reason = "With so many samples, outcomes of like probability share a score, which hides too much."
+        reason = "With so many samples, outcomes of similar probability share a score, hiding too much."
     elif planner.statistic == "distinct":
-        reason = "It goes blind once nearly every outcome is seen."
+        reason = "That statistic detects nothing once nearly every outcome has been seen."
     remedy = (
         ["Choose a larger epsilon"] if planner.statistic == "auto" else ["Use ", option("statistic", "auto")]
     )

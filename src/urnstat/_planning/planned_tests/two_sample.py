@@ -106,7 +106,7 @@ class TwoSampleTest:
         if self.planner.pair:
             far = f"The reference and the alternative, {distance}, pass"
         elif self.planner.known:
-            far = f"If the first follows the reference, two distributions at least {distance} pass"
+            far = f"If the first sample follows the reference, two distributions at least {distance} pass"
         else:
             far = f"Any two distributions on {self.planner.outcomes:,} outcomes, at least {distance}, pass"
         null = "Two samples of one distribution are rejected"

@@ -83,7 +83,7 @@ def _plot_repeats(placed: Placement, marks: Sequence[Mark], title: str, ax: "Axe
         return mark._replace(span=(bar, bar) if mark.span else None, holds=None)
 
     marks = [on_its_count(mark) for mark in marks]
-    names = Names(x=f"times that an outcome came, of {words.amount(size)} equally likely", y="outcomes")
+    names = Names(x=f"times seen, for each of {words.amount(size)} equally likely outcomes", y="outcomes")
     tails = binomial_tails(min(size, 1000 * samples))
     return plot_line(line, marks, tails, names, title=title, ax=ax, logarithmic=True)
 

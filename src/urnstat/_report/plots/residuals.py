@@ -87,7 +87,7 @@ def _sketched(table: Crosstab) -> Grid:
     shares, limit = counts / counts.sum(axis=1, keepdims=True), chance_limit(counts.size)
     tones = np.select([scores > limit, scores < -limit], ["more", "fewer"], "")
     cells = [[(words.percentage(shares[i, j]), str(tones[i, j])) for j in shown[1]] for i in shown[0]]
-    note = "Each row is a group, with the share of each outcome in it. Arrows mark shares beyond chance."
+    note = "Each row is a group, with the share of each outcome in it. Arrows mark shares that stand out."
     if len(cells) * len(cells[0]) < counts.size:
         note += " Only the rows and columns that differ most are shown."
     return Grid(names[1], list(zip(names[0], cells, strict=True)), note)

@@ -123,7 +123,8 @@ class DataFile(os.PathLike[str]):
                 bool,
             )
         if missing := int(amounts[~kept].sum()):
-            notes.info("left out %s missing in column %r of %s", f"{missing:,}", name, self.name)
+            what = "1 missing value" if missing == 1 else f"{missing:,} missing values"
+            notes.info("left out %s in column %r of %s", what, name, self.name)
         return np.asarray(kept)
 
     def no_single_column(self, table: Format, names: Sequence[str]) -> InputError:

@@ -250,7 +250,7 @@ class Delimited(Format):
         fields = f"{len(cells)} fields"
         remedy = "Put a value that holds the delimiter in double quotes, and give every row all its fields"
         if len(cells) == 1:
-            fields, remedy = "1 field", "If it is a note and no data, remove it"
+            fields, remedy = "1 field", "If it is a note and not data, remove it"
         raise InputError(
             f"line {line} has {fields} where line {self._layout.line} has {len(self.names)}: "
             f"{listed(cells)}. {remedy}."

@@ -58,8 +58,8 @@ def lay_out(
     if start and _data_above(head, start):
         raise InputError(
             f"the table seems to start at {unit} {line} ({listed(top)}), but what is above looks like data. "
-            "Check the names of the columns, and that all rows have the same fields. If it is a title, put a "
-            "blank line below it."
+            "Check the names of the columns, and that all rows have the same fields. If the text above is a "
+            "title, put a blank line below it."
         )
     if start:
         notes.info("read from %s %d on, past %s", unit, line, quoted(head[0][1][0]))

@@ -94,9 +94,9 @@ def _find_columns(
     if len(outcomes) != 1 or len(weights) != 1:
         raise InputError(
             f"a reference has two columns, outcome and weight, and this has {len(used)}: "
-            f"{listed([names[i] for i in used])}. Among more, ",
+            f"{listed([names[i] for i in used])}. Choose the two with ",
             *(option("column"), " and ", option("weight_column")),
-            " name them. To compare two sets of samples, use `urnstat compare`.",
+            ". To compare two sets of samples, use `urnstat compare`.",
         )
     return outcomes[0], weights[0]
 

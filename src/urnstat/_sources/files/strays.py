@@ -140,7 +140,7 @@ class Strays:
         if choice is None and empty > FEW_EMPTY_ROWS and not self._options.drop_missing:
             first = place(lambda cells: not filled(cells) and (len(cells) > 1 or len(self._cells) == 1))
             raise InputError(
-                f"{empty:,} rows are empty, from {first} on. They could be missing values or no rows. Pass ",
+                f"{empty:,} rows are empty, from {first} on. They could be missing values or padding. Pass ",
                 *(option("empty_rows", "missing"), " to count them as missing, or "),
                 *(option("empty_rows", "skip"), " to leave them out."),
             )

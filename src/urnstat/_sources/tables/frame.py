@@ -238,7 +238,7 @@ class FrameTable(Table):
         if wrong := int(faults.sum()):
             example = fetch_row(rows.filter(nw.col("faults") > 0).select(amount.min()))
             raise ValueError(
-                f"The column {count_column!r} holds {show(example)}, and in all {wrong:,} entries that "
-                "are no counts. Counts must be whole numbers, 0 or more, and none may be missing."
+                f"The column {count_column!r} holds {show(example)}, and in all {wrong:,} entries that are "
+                "not counts. Counts must be whole numbers, 0 or more, and none may be missing."
             )
         return Tally(labels, amounts)

@@ -63,7 +63,7 @@ def _read(data: Any) -> tuple[Floats, Ints]:
     if infinite := int(counts[np.isinf(values)].sum()):
         raise ValueError(f"{infinite:,} of the {size:,} observations are infinite. Leave them out.")
     if size < _FEWEST:
-        raise ValueError(f"A shape needs at least {_FEWEST} observations, not {size}.")
+        raise ValueError(f"This test needs at least {_FEWEST} observations, not {size}.")
     if size > _MOST:
         raise ValueError(f"There are {size:,} observations, past the limit of {_MOST:,}. Test a random part.")
     if values[0] == values[-1]:

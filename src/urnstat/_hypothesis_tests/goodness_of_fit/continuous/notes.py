@@ -14,7 +14,7 @@ _NOTABLE_GRAIN = 1e-3
 _ENOUGH_TO_TELL = 10
 """So many different values are not all round by chance."""
 _OUTERMOST = 8
-_FORGIVE = "If that is meant, test with a tolerance."
+_FORGIVE = "If that is intended, test with a tolerance."
 
 
 def hidden_mass(pits: PitValues) -> float:
@@ -56,8 +56,8 @@ def _rounding(pits: PitValues) -> str | None:
     if len(values) >= _ENOUGH_TO_TELL or repeated > len(values) / 2:
         if step := _step(values, float(np.finfo(value_type).eps)):
             return (
-                f"The values look rounded to multiples of {step}. If that is meant, round the "
-                f"reference too: Distribution(reference).rounded({step}), or --rounded {step}."
+                f"The values look rounded to multiples of {step}. If that is intended, round the reference "
+                f"too: Distribution(reference).rounded({step}), or --rounded {step}."
             )
         if not np.any(np.frexp(values)[0] * 2**11 % 1):
             return f"The values look rounded to half precision, such as float16. {_FORGIVE}"
@@ -65,9 +65,9 @@ def _rounding(pits: PitValues) -> str | None:
         return None
     possible = samples**2 / 2 / pairs
     return (
-        f"The values look rounded, or drawn with too few random bits: they repeat as if only about "
-        f"{words.amount(float(f'{possible:.2g}'))} were possible. They are held to the last digits of "
-        f"{value_type.__name__}, which a formula that subtracts nearly equal numbers can lose. {_FORGIVE}"
+        "The values look rounded, or drawn with too few random bits: they repeat as if only about "
+        f"{words.amount(float(f'{possible:.2g}'))} were possible. The test expects the full precision of "
+        f"{value_type.__name__}, which a formula can lose by subtracting nearly equal numbers. {_FORGIVE}"
     )
 
 
