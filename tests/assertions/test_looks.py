@@ -85,7 +85,7 @@ def test_thinned_levels_still_pass_and_fail(monkeypatch):
 
 @pytest.mark.parametrize("reference", [2**63, math.factorial(52), stats.poisson(1e10)])
 def test_a_refusal_names_the_budget(reference):
-    with pytest.raises(ValueError, match="none were drawn.*samples="):
+    with pytest.raises(ValueError, match="(none|No samples) were drawn.*samples="):
         us.assert_distribution(pytest.fail, reference, epsilon=0.02)
 
 
