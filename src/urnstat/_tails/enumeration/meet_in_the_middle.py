@@ -22,7 +22,8 @@ _FEW_STATES, _MANY_STATES = 4e4, 6e6
 """A half with so many states takes about as long as an inversion, and about a second."""
 _DOZEN, _MOST_CELLS, _MOST_CELLS_FOR_A_HANDFUL = 12, 40, 200
 _DIE_CELLS, _DIE_SAMPLES = 6, 600
-"""A patient caller gets the digits of such a problem however far out its tail is, while the states last."""
+"""A patient caller gets the digits of such a problem however far out its tail is, while the states last.
+Six unequal cells would take seconds, so they do not count."""
 
 
 @dataclass(frozen=True)
@@ -244,7 +245,8 @@ def states_allowed(table: ScoreTable, patience: float) -> float:
         return 1  # A pair is summed directly, so any allowance will do.
     if cells > _MOST_CELLS:
         return 0
-    if cells <= _DIE_CELLS and samples <= _DIE_SAMPLES and patience >= PATIENCE:
+    is_die = cells < _DIE_CELLS or (cells == _DIE_CELLS and len(table.copies) == 1)
+    if is_die and samples <= _DIE_SAMPLES and patience >= PATIENCE:
         return _MANY_STATES
     masses = np.exp(table.log_masses)
     means = table.per_class(np.add, masses * np.array([table.counts, table.counts**2, table.scores]))
