@@ -1,6 +1,7 @@
 import json
 import math
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -207,6 +208,7 @@ def test_any_shape_follows_two_peaks():
         ([1.0, 2.0], float, {"method": "empirical"}, "method='auto'"),
         ([1, 2], 5, {"bounds": (0, 4)}, "float as the support"),
         ([1.5, 2], 5, {}, "float as the support"),
+        ([1.5, 2], np.float64, {}, "float as the support"),
     ],
 )
 def test_bad_input(data, support, options, message):
@@ -221,3 +223,62 @@ def test_the_command(tmp_path, capsys):
     command.main([str(tmp_path / "waits.csv"), *options], standalone_mode=False)
     expected = us.estimate(data, float, shape="decreasing", bounds=(0, None))
     assert json.loads(capsys.readouterr().out) == expected.to_dict()
+
+
+@pytest.mark.parametrize("share", [0.0001, 0.01, 0.1])
+@pytest.mark.parametrize("size", [1000, 50_000])
+def test_a_few_values_off_the_grid_are_no_valleys(share, size):
+    exact = np.random.default_rng(0).normal(170, 10, size)
+    data = np.where(np.arange(size) <= share * size, exact.round(1 if share > 0.01 else 9), exact.round())
+    assert us.shape_test(data, float, shape="unimodal").pvalue > 0.05
+    assert distance(us.estimate(data, float, shape="any"), stats.norm(170, 10)) < 0.06
+
+
+def test_values_on_one_grid_are_left_as_they_are():
+    for data in (np.repeat(np.arange(50), 40), np.random.default_rng(0).poisson(30, 5000) / 10):
+        assert np.array_equal(read_measurements(data, "any", None).values, np.unique(data))
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_pile_far_from_the_peak_is_a_second_peak(sign):
+    data = sign * np.append(np.zeros(5000), np.random.default_rng(0).normal(50, 5, 5000))
+    assert us.shape_test(data, float, shape="unimodal").pvalue < 1e-6
+
+
+@pytest.mark.parametrize("rounding", ["none", "nearest"])
+@pytest.mark.parametrize("size", [700, 30_000])
+def test_a_finding_counts_the_values_that_it_names(size, rounding):
+    data = ROUNDINGS[rounding](two_peaks(size))
+    findings = us.shape_test(data, float, shape="unimodal").findings
+    assert len(findings) == 2
+    for finding in findings:
+        low, high = map(float, re.match(r"values from (\S+) to (\S+),", finding.description).groups())
+        assert finding.expected < finding.observed == np.count_nonzero((low <= data) & (data <= high))
+
+
+def test_the_clearest_valleys_are_followed_however_they_lie():
+    rng, peaks = np.random.default_rng(0), np.arange(12)
+    data = rng.normal(rng.choice(5 * peaks, 60_000, p=0.7**peaks / np.sum(0.7**peaks)))
+    fit = us.estimate(data, float, shape="any")
+    assert np.all(fit.pdf(5 * peaks[1:]) > 2 * fit.pdf(5 * peaks[1:] - 2.3))
+
+
+def test_a_summary_keeps_within_the_bounds_or_asks_for_them():
+    data = stats.expon.rvs(scale=500, size=100, random_state=0)
+    assert "lies from 0 to" in str(us.estimate(data, float, shape="unimodal", bounds=(0, None)))
+    rain = np.random.default_rng(0).exponential(0.01, 1000).round(2)
+    assert "set the lower bound to 0" in str(us.estimate(rain, float, shape="unimodal"))
+    assert "lower bound" not in str(us.estimate(rain, float, shape="unimodal", bounds=(0, None)))
+
+
+def test_a_wild_value_does_not_stretch_the_picture():
+    data = np.append(stats.norm.rvs(size=1000, random_state=4), 1e12)
+    assert us.estimate(data, float, shape="unimodal").plot().get_xlim()[1] < 10
+
+
+def test_rounded_values_against_a_fit_are_told_their_step():
+    masses = 25 * np.random.default_rng(0).normal(168, 30, 400).round()
+    masses = np.where(masses > 5000, 50 * (masses / 50).round(), masses)  # the heaviest, less finely
+    fit = us.estimate(masses[:200], float, shape="unimodal")
+    assert "rounded(25)" in str(us.identity_test(masses[200:], fit))
+    assert us.identity_test(masses[200:], fit.rounded(25)).pvalue > 0.001

@@ -122,7 +122,7 @@ def test_the_weights_of_comparisons_total_at_most_one(n):
     ("data", "where"),
     [
         (np.append(BELL, BELL[:3000] + 2500), "values from [4-6].*; and values from [67]"),
-        (np.append(BELL, [9000] * 12), "value 9000, next to"),
+        (np.append(BELL, [9000] * 12), "value 9000, compared with"),
         (BELL[abs(BELL - 5000) > 10], "values from 49.*; and values? .*50"),
         (BELL[:400] * 1000, "in steps of"),
     ],

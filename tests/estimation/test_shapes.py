@@ -54,8 +54,8 @@ BACKGROUND = RNG.geometric(0.001, 20_000)
     ("data", "where"),
     [
         (np.append(BACKGROUND, RNG.integers(3000, 3200, 400)), "values from (29|30|31)"),
-        (np.append(BACKGROUND, [7777] * 12), "value 7777, next to"),
-        (BACKGROUND + 50, "next to values from 1 to"),
+        (np.append(BACKGROUND, [7777] * 12), "value 7777, compared with"),
+        (BACKGROUND + 50, "compared with values from 1 to"),
         (BACKGROUND[:500] * 10, "in steps of"),
         (RNG.binomial(100, 0.5, 200), "values from [345]"),
     ],
@@ -74,7 +74,9 @@ def test_a_period_is_found_among_many_outcomes():
 def test_a_shoulder_is_decreasing_but_not_convex():
     data = np.abs(np.random.default_rng(0).normal(0, 100, 100_000)).astype(int)
     assert us.shape_test(data, 1000, shape="decreasing").pvalue > 0.01
-    with pytest.raises(ValueError, match="contradict a convex shape.*between.*shape=.decreasing"):
+    with pytest.raises(
+        ValueError, match="contradict a convex shape.*compared with .* and .*shape=.decreasing"
+    ):
         us.estimate(data, 1000, shape="convex")
 
 

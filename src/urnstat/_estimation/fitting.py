@@ -81,7 +81,7 @@ def estimate(data: Any, support: Any, *, shape: str, bounds: Any = None, method:
 def _estimate_density(sample: Measurements, shape: str, method: str) -> Estimate:
     if method == "empirical" or (shape == "any" and method != "auto"):
         raise InputError(
-            f"Here the method {method!r} gives the samples themselves, which have no density. Use ",
+            f"The method {method!r} would only list the samples here, and give no density. Use ",
             option("method", "auto"),
             ".",
         )

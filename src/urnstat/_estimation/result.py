@@ -204,19 +204,23 @@ class Estimate(Distribution):
     def _title(self, separator: str = " ") -> str:
         """What was assumed and, if they do, that the data speak against it."""
         size, against = words.counted(self.samples, "sample"), self._against_shape
-        title = f"Estimate from {size}, assuming {_ASSUMPTIONS[self.shape]}, by method {self.method}."
+        method = "" if self.method == "auto" else f", by the {self.method} method"
+        title = f"Estimate from {size}, assuming {_ASSUMPTIONS[self.shape]}{method}."
         if against and against.tail.log_high <= LOG_LEVEL:
             pvalue = words.pvalue(against.tail.log_high)
             title += f"{separator}The data speak against that shape (p = {pvalue}), so do not rely on it."
         return title
+
+    def _percentiles(self, written: Callable[[Any], str]) -> str:
+        median, most, nearly_all = (written(self.ppf(level)) for level in (0.5, 0.9, 0.99))
+        return f"The median is {median}, the 90th percentile {most} and the 99th {nearly_all}."
 
     def _description(self) -> list[str]:
         lines = []
         if self._sample:
             lines.append(f"Read {words.counted(len(self._sample.counts), 'distinct outcome')}.")
         if self._support.ordered:
-            median, most, nearly_all = (words.label(self.ppf(level)) for level in (0.5, 0.9, 0.99))
-            lines.append(f"Half of the mass is at or below {median}, 90% at {most} and 99% at {nearly_all}.")
+            lines.append(self._percentiles(words.label))
         if self.shape == "unimodal":
             peak, first, last = map(words.label, (self.peak, *self.peak_range()))
             place = f"at {peak}" if first == last else f"near {peak}, and lies from {first} to {last}"

@@ -83,7 +83,7 @@ def _check_usual_mistakes(counts: Counts, uniform: Distribution) -> None:
         return
     if labels.dtype.kind == "f" and not (whole := integers_among(labels)[1]).all():
         raise InputError(
-            f"Samples such as {show(labels[~whole])} are outside the support, which is of whole numbers. "
+            f"Samples such as {show(labels[~whole])} are outside the support, which holds only whole numbers. "
             "Round them first, in a unit that is fine enough, or use ",
             _REALS,
             ".",
@@ -102,6 +102,10 @@ def read(data: Any, support: Any, shape: str, bounds: Any = None) -> tuple[Sampl
     """The data as counts on positions, if the support has the order that the shape needs."""
     if bounds is not None:
         raise InputError("Only real numbers take ", option("bounds"), ". Leave it out, or use ", _REALS, ".")
+    if isinstance(support, type):
+        raise InputError(
+            f"The type {support.__name__} is not a support. List the outcomes, or use ", _REALS, "."
+        )
     uniform = as_support(support)
     counts = as_counts(data, uniform)
     _check_usual_mistakes(counts, uniform)

@@ -18,6 +18,7 @@ from urnstat._sources.rules import as_counts
 
 _CROWD = 3
 """So many samples that round to one float are no accident, as two among 64-bit integers can be."""
+_CONVERT = "Convert them to plain numbers, such as seconds for times."
 
 
 def as_pit_values(data: Any, law: Continuous) -> PitValues:
@@ -51,9 +52,10 @@ def ascending(data: Any, name: str, *, exact: bool = False) -> tuple[Floats, Int
     if labels.dtype.kind == "O":
         numbers = [read_number(label) for label in labels.tolist()]
         if wrong := [label for label in numbers if not hasattr(label, "as_integer_ratio")]:
+            remedy = "If they have decimal commas, pass --decimal ," if "," in str(wrong[0]) else _CONVERT
             raise InputError(
-                f"A continuous reference needs numbers, but the samples hold {show(wrong[:1])}. ",
-                Wording("Convert them to floats.", "If they have decimal commas, pass --decimal ,"),
+                f"A continuous distribution needs numbers, but the samples hold {show(wrong[:1])}. ",
+                Wording(_CONVERT, remedy),
             )
         labels = np.array(numbers, dtype=float)
     order = np.argsort(labels, kind="stable")

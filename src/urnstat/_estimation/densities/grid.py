@@ -72,9 +72,10 @@ def _grid(values: Floats, counts: Ints, low: float, high: float) -> tuple[float,
 def _spread(sample: Measurements) -> tuple[Floats, Ints]:
     """Lays tied samples out across their cell, more densely toward a fuller neighbour."""
     values, counts, gaps = sample.values, sample.counts, np.diff(sample.values)
-    # A gap that is wider than both of its neighbours is more than one step.
+    # A gap that is far wider than both of its neighbours is more than one step.
     beside = np.pad(gaps, 1, mode="reflect")
-    halves = np.pad(np.minimum(gaps, np.maximum(beside[:-2], beside[2:])), 1, mode="edge") / 2
+    wider = np.maximum(beside[:-2], beside[2:])
+    halves = np.pad(np.where(gaps > 1.5 * wider, wider, gaps), 1, mode="edge") / 2
     starts = np.maximum(values - halves[:-1], sample.bounds[0])
     widths = np.minimum(values + halves[1:], sample.bounds[1]) - starts
     shares = widths / widths.max() + 1e-300

@@ -18,6 +18,8 @@ from urnstat._report import words
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_NOTABLE_MASS = 0.01
+
 
 class DensityEstimate(Estimate):
     """A density that was fitted to real numbers. It serves wherever a continuous reference does.
@@ -102,15 +104,21 @@ class DensityEstimate(Estimate):
         return plot_fitted_density(sample.values, sample.counts, self._line.pdf, band, self._title(), ax)
 
     def _description(self) -> list[str]:
-        scale = (self.ppf(0.75) - self.ppf(0.25)) / 2
-        median, most, nearly_all = (words.label(short(self.ppf(level), scale)) for level in (0.5, 0.9, 0.99))
-        lines = [f"Half of the mass is at or below {median}, 90% at {most} and 99% at {nearly_all}."]
+        sample, scale = self._measurements, (self.ppf(0.75) - self.ppf(0.25)) / 2
+
+        def written(place: float) -> str:
+            low, high = sample.bounds
+            return words.label(min(max(short(place, scale), low), high)).removesuffix(".0")
+
+        lines = [self._percentiles(written)]
         if self.shape == "unimodal":
             # The ends are moved outward first, so that they are rounded outward.
             first, last = self.peak_range()
-            places = self.peak, first - scale / 100, last + scale / 100
-            peak, first_text, last_text = (words.label(short(place, scale)) for place in places)
+            peak, low, high = map(written, (self.peak, first - scale / 100, last + scale / 100))
+            lines.append(f"The peak is near {peak}, and lies from {low} to {high} (95% confidence).")
+        if sample.values[0] >= 0 and self.cdf(0) > _NOTABLE_MASS:
             lines.append(
-                f"The peak is near {peak}, and lies from {first_text} to {last_text} (95% confidence)."
+                f"No sample is negative, but {self.cdf(0):.0%} of the estimate is. If no value can be, "
+                "set the lower bound to 0."
             )
         return lines

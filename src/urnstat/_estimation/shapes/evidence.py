@@ -6,9 +6,11 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
+
 from urnstat._estimation.measurements import Measurements
 from urnstat._estimation.sample import Sample
-from urnstat._estimation.shapes.excesses import Excesses, excesses, findings
+from urnstat._estimation.shapes.excesses import Excesses, against_sides, excesses, findings
 from urnstat._estimation.shapes.slopes import Slopes
 from urnstat._estimation.shapes.spacings import Cells, Excess, clearest_bulge, deep_excesses
 from urnstat._estimation.support import Support
@@ -24,8 +26,8 @@ _FEWEST = 12
 _WIDEST = 2**40
 """Floats cannot place samples within their outcomes, if those span more than this."""
 
-Describe = Callable[[float, float], str]
-"""Words for the values from one place to another."""
+Describe = Callable[[Excess], tuple[str, int]]
+"""Words for an excess, and the number of samples that have the values which they name."""
 
 
 class Evidence(NamedTuple):
@@ -60,7 +62,7 @@ def of_outcomes(sample: Sample, support: Support, shape: str, found: Excesses | 
     part = Part(1.0, Bracket(found.log_pvalue, found.log_pvalue, method), partial(findings, found, support))
     simulated = shape == "unimodal" and sample.total >= _FEWEST and sample.end - sample.start < _WIDEST
     cells = partial(Cells.of_outcomes, sample) if simulated else None
-    groups, describe = found.groups, partial(_describe_outcomes, support, sample.start)
+    groups, describe = found.groups, partial(_describe_outcomes, sample, support)
     statistic = (
         _standardised(groups.observed[0], groups.trials[0], groups.shares[0]) if len(groups.trials) else 0
     )
@@ -73,37 +75,49 @@ def _standardised(observed: float, trials: float, share: float) -> float:
 
 def of_measurements(sample: Measurements, shape: str) -> Evidence:
     """The same for real numbers."""
-    cells = Cells.of(sample)
+    cells, describe = Cells.of(sample), partial(_describe_values, sample)
     kinds = [deep_excesses(cells, shape), *([[clearest_bulge(cells)]] if shape == "convex" else [])]
     parts = []
     for found in kinds:
         log_pvalue = max(excess.log_pvalue for excess in found)
         tail = Bracket(log_pvalue, log_pvalue, "exact comparisons of spacings, with weighted Bonferroni")
-        parts.append(Part(1 / len(kinds), tail, partial(_findings, found, _describe_values, log_pvalue)))
+        parts.append(Part(1 / len(kinds), tail, partial(_findings, found, describe, log_pvalue)))
     statistic = max(
         min(_standardised(each.observed, each.trials, each.share) for each in found) for found in kinds
     )
-    return Evidence(parts, shape, partial(Cells.of, sample), _describe_values, statistic)
+    return Evidence(parts, shape, partial(Cells.of, sample), describe, statistic)
 
 
 def _findings(found: Sequence[Excess], describe: Describe, log_pvalue: float) -> list[Finding]:
+    """An excess counts ranks, which may part tied samples. A finding counts the samples as they were seen."""
     if log_pvalue > LOG_LEVEL:
         return []
     listed = []
-    for start, low, high, end, observed, trials, share, *_ in found:
-        sides = [describe(*side) for side in ((start, low), (high, end)) if side[0] < side[1]]
-        text = f"{describe(low, high)}, {'between' if len(sides) == 2 else 'next to'} {' and '.join(sides)}"
-        listed.append(Finding(text, observed, float(trials * share), log_pvalue))
+    for excess in found:
+        text, seen = describe(excess)
+        listed.append(
+            Finding(text, seen, float(seen * excess.trials * excess.share / excess.observed), log_pvalue)
+        )
     return listed
 
 
-def _describe_outcomes(support: Support, origin: int, low: float, high: float) -> str:
-    first = min(origin + round(low), support.outcomes.size - 1)
-    return support.describe(first, max(origin + round(high), first + 1))
+def _describe_outcomes(sample: Sample, support: Support, excess: Excess) -> tuple[str, int]:
+    start, low, high, end = (min(sample.start + round(place), sample.size) for place in excess[:4])
+    low = min(low, sample.size - 1)
+    high = max(high, low + 1)
+    sides = [support.describe(*side) for side in ((start, low), (high, end)) if side[0] < side[1]]
+    return against_sides(support.describe(low, high), sides), sample.part(low, high).total
 
 
-def _describe_values(low: float, high: float) -> str:
-    return words.values(*(short(end, high - low) for end in (low, high)))
+def _describe_values(sample: Measurements, excess: Excess) -> tuple[str, int]:
+    values, scale = sample.values, min(gap for gap in np.diff(excess[:4]).tolist() if gap > 0)
+    start, low, high, end = (short(place, scale) for place in np.clip(excess[:4], *values[[0, -1]]).tolist())
+    if not np.any((low <= values) & (values <= high)):  # The range lies within one value's cell.
+        nearest = float(values[np.abs(values - low).argmin()])
+        low, high = min(low, nearest), max(high, nearest)
+    sides = [words.values(*side) for side in ((start, low), (high, end)) if side[0] < side[1]]
+    seen = int(sample.counts[(low <= values) & (values <= high)].sum())
+    return against_sides(words.values(low, high), sides), seen
 
 
 def short(value: float, scale: float) -> int | float:

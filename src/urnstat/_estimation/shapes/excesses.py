@@ -108,9 +108,14 @@ def _describe(support: Support, period: int, before: int, low: int, high: int, a
     group = support.describe(low, high)
     if period > 1:
         side = "before" if before < low else "after"
-        return f"{group} in steps of {period}, next to those just {side} them"
+        return f"{group} in steps of {period}, compared with those just {side} them"
     sides = [support.describe(start, stop) for start, stop in ((before, low), (high, after)) if start < stop]
-    return f"{group}, {'between' if len(sides) == 2 else 'next to'} {' and '.join(sides)}"
+    return against_sides(group, sides)
+
+
+def against_sides(group: str, sides: list[str]) -> str:
+    """Words for values that are too common, given their neighbours on one side or both."""
+    return f"{group}, compared with {' and '.join(sides) or 'their neighbours'}"
 
 
 def least_distance(found: Excesses, samples: int, error: float) -> float:

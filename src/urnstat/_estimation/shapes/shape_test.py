@@ -31,7 +31,7 @@ def shape_test(data: Any, support: Any, *, shape: str, bounds: Any = None) -> Re
 
     >>> result = shape_test({1: 40, 2: 30, 3: 90, 4: 10}, range(1, 5), shape="decreasing")
     >>> result.pvalue < 1e-6, result.findings[0].description
-    (True, 'value 3, next to values from 1 to 2')
+    (True, 'value 3, compared with values from 1 to 2')
     """
     check_choice("shape", shape, TESTED_SHAPES)
     if support is float:
@@ -53,7 +53,7 @@ def shape_test(data: Any, support: Any, *, shape: str, bounds: Any = None) -> Re
 
 def _test_measurements(sample: Measurements, shape: str) -> Result:
     evidence = of_measurements(sample, shape)
-    no_distance = "No sample bounds a density's distance from a shape, since finer ripples could always hide."
+    no_distance = "No sample bounds a density's distance from a shape, since ripples may be too fine to see."
     return build_result(
         evidence.combined(),
         Details(no_distance, partial(_plot_measurements, sample, shape)),

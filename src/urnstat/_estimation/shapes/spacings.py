@@ -21,6 +21,8 @@ from urnstat._tails.single import log_binomial_tail
 
 _DEEP_PARTS = ((2, 2), (3, 3), (1, 4), (4, 1), (1, 16), (16, 1))
 """The blocks in the two parts of a window, for blocks of every power of two."""
+_STEP_GROWTH = 10
+"""No step of a grid is more than this many times the next, as when values keep a fixed number of digits."""
 
 
 class Excess(NamedTuple):
@@ -68,7 +70,8 @@ class Cells(NamedTuple):
         # Values that were rounded away from a bound leave half a step empty there.
         low = min(low + half, values[0] - half) if values[0] > low + 1.99 * half else low
         high = max(high - half, values[-1] + half) if values[-1] < high - 1.99 * half else high
-        edges = np.concatenate([[low], (values[1:] + values[:-1]) / 2, [high]])
+        first, last = values[[0, -1]] + _STEP_GROWTH * (values[[0, -1]] - values[[1, -2]]) / 2
+        edges = np.concatenate([[max(low, first)], (values[1:] + values[:-1]) / 2, [min(high, last)]])
         narrowest = np.array([values - half, values + half]).clip(low, high)
         inset = Measurements(values, sample.counts, (low, high))
         return cls(inset, np.array([edges[:-1], edges[1:]]), narrowest)

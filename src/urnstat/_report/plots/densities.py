@@ -34,18 +34,22 @@ def plot_fitted_density(
     if total > len(values):
         cuts[[0, -1]] = 2 * cuts[[0, -1]] - cuts[[1, -2]]
     even = np.linspace(shown[0], shown[-1], int(np.clip(4 * total ** (1 / 3), 8, 100)))
+    # The outer bars do not stretch toward a value that is far off.
+    margin = max(even[1] - even[0], np.median(np.diff(values)))
+    cuts = cuts.clip(shown[0] - margin, shown[-1] + margin)
     chosen = np.union1d(np.searchsorted(values, even), np.searchsorted(values, shown[-1], side="right"))
     edges, heights = cuts[chosen], np.diff(below[chosen]) / np.diff(cuts[chosen]) / total
     ax, x = open_axes(ax), np.linspace(edges[0], edges[-1], 800)
     handles = [
-        ax.stairs(heights, edges, fill=True, color=(DATA, 0.6), label="data"),
+        ax.stairs(heights, edges, fill=True, color=(DATA, 0.9), label="data"),
         *ax.plot(x, pdf(x), color=MARKS[0], label=name),
     ]
     top = 1.1 * max(heights.max(), np.quantile(pdf(x), 0.995))
     if band:
         top *= 1.3
         low, high = np.minimum(band(x), top)
-        handles.append(ax.fill_between(x, low, high, facecolor=(MARKS[0], 0.2), label="95% band"))
+        handles.append(ax.fill_between(x, low, high, facecolor=(MARKS[0], 0.15), zorder=0, label="95% band"))
+        ax.plot(x, low, x, high, color=MARKS[0], linestyle=":", linewidth=1)
     ax.set_ylim(0, float(top))
     hidden = total - int(below[chosen[-1]] - below[chosen[0]])
     beyond = f" ({words.counted(hidden, 'sample')} further out)" if hidden else ""

@@ -86,16 +86,23 @@ def _check_rounding(sample: RealSample) -> None:
         )
 
 
+def _rounded(value: float, digits: int = 4) -> str:
+    """To so many digits, with no exponent on a number such as 11350."""
+    return str(float(f"{value:.{digits}g}")).removesuffix(".0")
+
+
 def _notes(sample: RealSample) -> list[str]:
     centre, further = sample.value_at(np.array([0.0, 1.0]))
     spread = further - centre
     digits = min(max(4, 3 + math.floor(math.log10(abs(centre / spread) + 1))), 17) if spread else 17
     if sample.family == "normal":
-        fit = f"mean {centre:.{digits}g} and standard deviation {sample.fit[1] * sample.unit:.4g}"
+        fit = (
+            f"mean {_rounded(centre, digits)} and standard deviation {_rounded(sample.fit[1] * sample.unit)}"
+        )
     elif sample.family == "lognormal":
-        fit = f"median {centre:.{digits}g}, and its log has standard deviation {sample.fit[1]:.4g}"
+        fit = f"median {_rounded(centre, digits)}, and its log has standard deviation {sample.fit[1]:.4g}"
     else:
-        fit = f"mean {further:.4g}"
+        fit = f"mean {_rounded(further)}"
     notes = [f"The best fit has {fit}."]
     if sample.shows_step:
         notes.append(

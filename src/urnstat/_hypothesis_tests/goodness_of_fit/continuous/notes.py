@@ -86,7 +86,7 @@ def _step(values: Floats, spacing: float) -> str | None:
         step = int(np.gcd.reduce(whole))
         # Values with an offset, or with a fixed number of digits, lie further apart than that far from 0.
         outermost = whole[np.argsort(np.abs(whole))[-_OUTERMOST:]]
-        is_even = math.gcd(*np.diff(outermost).tolist()) == step
+        is_even = np.gcd.reduce(np.diff(whole)) == step > math.gcd(*np.diff(outermost).tolist()) / 10
         if is_even and step / 10**decimals > 2 * spacing * largest:
             return repr(step / 10**decimals).removesuffix(".0")
         break
