@@ -83,8 +83,8 @@ def _check_usual_mistakes(counts: Counts, uniform: Distribution) -> None:
         return
     if labels.dtype.kind == "f" and not (whole := integers_among(labels)[1]).all():
         raise InputError(
-            f"Samples such as {show(labels[~whole])} are outside the support, which holds only whole numbers. "
-            "Round them first, in a unit that is fine enough, or use ",
+            f"Samples such as {show(labels[~whole])} are outside the support, which holds only whole "
+            "numbers. Round them first, in a unit that is fine enough, or use ",
             _REALS,
             ".",
         )
