@@ -53,7 +53,7 @@ def scipy_law(distribution: Any) -> Law:
     # An infinite shape can have a limit, as the degrees of freedom of t do.
     if any(isinstance(value, float) and math.isinf(value) for value in given):
         with np.errstate(all="ignore"):
-            if not math.isfinite(distribution.median()):
+            if is_discrete(distribution) or not math.isfinite(distribution.median()):
                 raise ValueError(f"The SciPy distribution's parameters must be finite, not {show(given)}.")
     if not is_discrete(distribution):
         return Continuous(distribution)
