@@ -16,7 +16,7 @@ import urnstat as us
 
 rng = np.random.default_rng(0)
 SIZES = [round(3000 / 1.4**step) for step in range(17, -3, -1)]
-RUNS = 9
+RUNS = 61
 
 
 def normal(n, d):
@@ -138,11 +138,11 @@ def kernel_pvalue(a, b, energy):
 
 
 def rows_needed(pvalue, samplers, most):
-    """The least size at which most runs reach 0.01, by bisection. A lead of three settles a size."""
+    """The least size at which most runs reach 0.01, by bisection. A lead of eight settles a size."""
 
     def is_enough(size):
         hits = misses = 0
-        while max(hits, misses) <= RUNS // 2 and abs(hits - misses) < 3:
+        while max(hits, misses) <= RUNS // 2 and abs(hits - misses) < 8:
             hit = pvalue(*(sampler(size) for sampler in samplers)) <= 0.01
             hits, misses = hits + hit, misses + (not hit)
         return hits > misses
