@@ -13,7 +13,7 @@ from urnstat._data.laws.varying import PitRanges
 from urnstat._data.rounding import Rounding
 from urnstat._hypothesis_tests.per_draw.bands import bands_of_forecasts
 from urnstat._hypothesis_tests.per_draw.laws import FORECASTS
-from urnstat._hypothesis_tests.per_draw.pit_checks import PitChecks
+from urnstat._hypothesis_tests.per_draw.pit_checks import PitChecks, _log_lower_tail
 
 
 @pytest.fixture
@@ -61,6 +61,16 @@ def test_the_scores_have_their_textbook_tails_and_pay_for_both_sides(rng):
     shift, spread, *_ = checks(*[stats.norm.cdf(scores)] * 2)
     assert shift.tail.high == pytest.approx(2 * stats.norm.sf(scores.sum() / math.sqrt(40)))
     assert spread.tail.high == pytest.approx(2 * stats.chi2.sf(scores @ scores, 40), rel=1e-5)
+
+
+@pytest.mark.parametrize("draws", [10**3, 10**7, 10**8])
+@pytest.mark.parametrize("deviations", [3, 4.6, 6])
+def test_the_lower_tail_of_the_squares_is_never_below_its_whole_series(draws, deviations):
+    shape = draws / 2
+    x = shape - deviations * math.sqrt(shape)
+    series = 1 + np.cumprod(x / (shape + np.arange(1, 10**5))).sum()
+    exact = shape * math.log(x) - x - math.lgamma(shape + 1) + math.log(series)
+    assert exact <= _log_lower_tail(2 * x, draws) <= exact + 0.05
 
 
 def test_each_check_keeps_its_level_and_wider_ranges_only_help(rng):

@@ -34,7 +34,7 @@ class Band:
     def rows(self, samples: int) -> Ints:
         holds = np.arange(samples) >= self.start
         for values, low, high in self.limits:
-            holds &= values == low if low is high else (values >= low) & (values <= high)
+            holds &= (values == low) if low == high else (values >= low) & (values <= high)
         rows = np.flatnonzero(holds)
         return rows if self.sizes is None else rows[: self.sizes[self.sizes <= len(rows)].max(initial=0)]
 

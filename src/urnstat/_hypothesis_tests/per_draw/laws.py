@@ -56,10 +56,8 @@ def judge_pits(
 ) -> Result:
     samples = len(pits.values)
     if pits.impossible.any():
-        tail, found = (
-            Bracket(-math.inf, -math.inf, "an impossible outcome was seen"),
-            _impossible(pits, bands),
-        )
+        tail = Bracket(-math.inf, -math.inf, "an impossible outcome was seen")
+        found = _impossible(pits, bands)
     else:
         checks = PitChecks(pits, piles, vocabulary)
         parts, found = _in_bands(checks.parts, bands, 1 - _PILES_WEIGHT, samples)
@@ -108,7 +106,8 @@ def _in_bands(
             continue
         own = _most_telling(within(share, checks(rows)))
         found += [_placed(finding, bands[index]) for finding in (own[:1] if found else own)]
-        spoken_of[rows] |= bool(own)
+        if own:
+            spoken_of[rows] = True
     return parts, sorted(found, key=lambda finding: finding.log_pvalue)
 
 

@@ -63,12 +63,11 @@ def subset_parts(rows: Array, law: Subsets) -> list[Part]:
     squares = Bracket.at(log_chi_squared_tail(float(scores @ scores), len(scores)), "counts of inclusion")
     log_chance = math.lgamma(len(rows) + 1) - special.gammaln(sets.counts + 1).sum()
     log_chance -= len(rows) * math.log(math.comb(law.n, law.k))
+    together_part = _pairs_part if law.k > 1 and law.n <= _MOST_PAIRED else _neighbours_part
     return [
         *beyond_luck([Part(0.85, squares), _first_items_part(0.06, law, scores, counts)], log_chance),
         _items_part(0.06, null, law, np.arange(law.n), counts),
-        (_pairs_part if law.k > 1 and law.n <= _MOST_PAIRED else _neighbours_part)(
-            0.03, null, law, positions
-        ),
+        together_part(0.03, null, law, positions),
     ]
 
 
