@@ -135,6 +135,17 @@ def test_bad_input_is_named(outcomes, law, message):
         us.per_draw_test(outcomes, law)
 
 
+def test_float32_counts_may_come_in_a_wider_type(rng):
+    counts = rng.poisson(1e11, 5000).astype("f4").astype(np.int64)
+    assert us.per_draw_test(counts, stats.poisson(1e11)).pvalue > 1e-3
+
+
+@pytest.mark.parametrize("test", [us.per_draw_test, us.identity_test])
+def test_an_angle_that_rounds_past_a_whole_turn_raises_no_alarm(rng, test):
+    law = stats.wrapcauchy(1 - 1e-7)
+    assert test(law.rvs(5000, rng).astype("f4"), law).pvalue > 1e-3
+
+
 def test_one_draw_is_enough():
     assert us.per_draw_test([0.1], stats.norm([0.0])).pvalue > 0.05
 

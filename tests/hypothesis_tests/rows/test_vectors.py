@@ -207,6 +207,14 @@ def test_what_has_no_meaning_is_refused(call, words):
         call()
 
 
+def test_the_grid_of_float32_raises_no_alarm_in_a_narrow_dirichlet(rng):
+    law = stats.dirichlet([5e8, 5e8])
+    assert us.identity_test(law.rvs(20_000, rng).astype("f4"), law).pvalue > 1e-3
+    law = stats.dirichlet([1e8, 1e4])
+    with pytest.raises(ValueError, match="too narrow"):
+        us.identity_test(law.rvs(20_000, rng).astype("f4"), law)
+
+
 def narrow_rows(stretch, rows=20_000):
     return (1e3 + 0.01 * stretch * np.random.default_rng(0).normal(size=(rows, 2))).astype("f4")
 

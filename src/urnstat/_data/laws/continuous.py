@@ -121,7 +121,7 @@ class Continuous(Law):
         outside = np.isfinite(values) & ((values < low) | (values > high))
         if self.source.dist.name == "wrapcauchy":
             # Its support has ends, so only the turn that SciPy's rvs gives is another way to write it.
-            outside &= (values >= 0) & (values <= float(np.float32(2 * math.pi)))
+            outside &= (values >= 0) & (values <= float(np.float32(2 * math.pi))) & (low != 0)
         return np.where(outside, (np.where(outside, values, 0) - low) % (2 * math.pi) + low, values)
 
     def rounded(self, step: object) -> Law:

@@ -57,7 +57,9 @@ class VaryingLaw:
         given = draws.astype(float)
         values = np.where(np.isnan(given), np.clip(0.0, self.low, self.high), given)
         if self.log_pmf:
-            rounding = Rounding.FLOAT32 if draws.dtype == np.float32 else Rounding.FLOAT64
+            large = values[np.abs(values) >= 2**24]  # Every smaller integer is a float32.
+            is_single = draws.dtype == np.float32 or (large.size and (large.astype("f") == large).all())
+            rounding = Rounding.FLOAT32 if is_single else Rounding.FLOAT64
             low, high, impossible = self._of_integers(values, rounding, self.log_pmf, rng)
         else:
             low, high, impossible, rounding = self._of_reals(values)
@@ -118,6 +120,10 @@ class VaryingLaw:
         if self.turn is not None:
             shift = 2 * math.pi * np.floor((values - self.turn) / (2 * math.pi))
             starts, stops = starts - shift, stops - shift
+            # An angle within rounding of the turn's start may have come from either end.
+            across = (starts < self.turn) | (stops > self.turn + 2 * math.pi)
+            starts = np.where(across, self.turn, starts)
+            stops = np.where(across, self.turn + 2 * math.pi, stops)
         return *self.cdf_bounds(starts, stops), ~((stops >= self.low) & (starts <= self.high))
 
     def _of_reals(self, values: Floats) -> tuple[Floats, Floats, Bools, Rounding]:

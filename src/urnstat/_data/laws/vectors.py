@@ -112,13 +112,16 @@ class Dirichlet(VectorLaw):
         return (rows.min(axis=1) >= -_TOTAL_ERROR) & (np.abs(rows.sum(axis=1) - 1) <= _TOTAL_ERROR)
 
     def forgiving(self, rows: Floats, rng: np.random.Generator) -> tuple[VectorLaw, Floats]:
-        if self.alpha.sum() * len(rows) * spacing_of(rows) ** 2 > 1:
+        total, largest, spacing = self.alpha.sum(), self.alpha.max(), spacing_of(rows)
+        if total * max(largest / max(total - largest, 1), 1) * len(rows) * spacing**2 > 1:
             raise ValueError(
-                f"With parameters that total {self.alpha.sum():.3g}, a Dirichlet is too narrow to test on "
+                f"With parameters that total {total:.3g}, a Dirichlet is too narrow to test on "
                 f"{len(rows):,} rows at the precision of their floats. Draw in float64, or use smaller "
                 "parameters."
             )
-        return Dirichlet(self.alpha, _least_entry(rows)), rows.clip(0)
+        # Left on the grid of floats, two entries would tie far more often than a narrow range allows.
+        spread = rows.clip(0) * (1 + SPACINGS * spacing * rng.uniform(-1, 1, rows.shape))
+        return Dirichlet(self.alpha, _least_entry(rows)), spread
 
     def cuts(self, levels: Floats) -> tuple[Floats, Floats]:
         own = self.alpha[:, None]
