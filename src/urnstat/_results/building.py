@@ -58,12 +58,17 @@ def at_share(result: Result, share: float, error_share: float | None = None) -> 
     `error_share` gives the bounds another share.
     """
     error_share = share if error_share is None else error_share
-    distance, ratios = result._details.distance, result._details.ratios
+    distance = result._details.distance
     return with_details(
-        with_parts(result, [as_part(result, share)]),
+        ratios_at_share(with_parts(result, [as_part(result, share)]), error_share),
         distance=distance if isinstance(distance, str) else partial(_wider, distance, error_share),
-        ratios=None if ratios is None else partial(_wider_ratios, ratios, error_share),
     )
+
+
+def ratios_at_share(result: Result, share: float) -> Result:
+    """`result` with bounds on ratios that get `share` of their error."""
+    ratios = result._details.ratios
+    return with_details(result, ratios=None if ratios is None else partial(_wider_ratios, ratios, share))
 
 
 def with_details(result: Result, **changes: Any) -> Result:

@@ -30,7 +30,7 @@ from urnstat._errors import InputError, Wording, option
 from urnstat._hypothesis_tests.homogeneity.measurements import distance_on_cells
 from urnstat._labels.matching import match_values
 from urnstat._labels.values import show
-from urnstat._results.building import with_details
+from urnstat._results.building import ratios_at_share, with_details
 from urnstat._results.combining import check_total
 from urnstat._sources.columns import Column, CountedColumn, counted, only_missing
 from urnstat._sources.queries import QueriedColumn
@@ -58,7 +58,13 @@ def check_column(saved: SavedColumn, side: Side, options: Options) -> tuple[Comp
     else:
         compared, reading = _on_values(saved, side, whole, options)
         share = 1.0 if saved["kind_chosen"] and saved["kind"] == CATEGORY else _EACH_USUAL
-    settled = partial(replace, kind=saved["kind"], alpha_share=share, suggestion=_suggestion(saved, reading))
+    suggestion = _suggestion(saved, reading)
+
+    def settled(entry: Entry) -> Entry:
+        # The first table also chose between a measurement's values and its cuts, whose ratios differ.
+        result = ratios_at_share(entry.result, 0.5) if saved["kind"] == MEASUREMENT else entry.result
+        return replace(entry, result=result, kind=saved["kind"], alpha_share=share, suggestion=suggestion)
+
     return replace(compared, entries={key: settled(own) for key, own in compared.entries.items()}), reading
 
 
