@@ -150,12 +150,18 @@ def log_upper_tail(tails: MidTails, noise: float) -> float:
 def _log_lower_tail(log_tails: Floats) -> float:
     """From both tails of each count, ties included. The larger gives the score that is furthest from 0."""
     squares = float(np.square(special.ndtri_exp(log_tails.max(axis=0))).sum()) * (1 + _ROUNDING)
-    shape, x = log_tails.shape[1] / 2, squares / 2
+    return log_chi_squared_lower_tail(squares, log_tails.shape[1])
+
+
+def log_chi_squared_lower_tail(value: float, freedom: int) -> float:
+    """The log of the lower tail, never below the truth."""
+    shape, x = freedom / 2, value / 2
     tail = special.gammainc(shape, x)
-    if tail > single.LEAST_TRUSTED:
-        return min(math.log(tail) + _ROUNDING, 0.0)
+    # Past a million degrees of freedom, SciPy cuts short its series for a small tail.
+    if tail > (single.LEAST_TRUSTED if freedom <= 10**6 else 1e-5):
+        return min(math.log(tail) + 1e-6, 0.0)
     # The power series of the tail is below a geometric one.
-    return shape * math.log(x) - x - math.lgamma(shape + 1) - math.log1p(-x / (shape + 1))
+    return float(special.xlogy(shape, x)) - x - math.lgamma(shape + 1) - math.log1p(-x / (shape + 1))
 
 
 def log_chi_squared_tail(value: float, freedom: int) -> float:

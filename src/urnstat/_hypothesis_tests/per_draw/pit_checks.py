@@ -14,8 +14,8 @@ from urnstat._report import words
 from urnstat._results import Finding
 from urnstat._results.combining import NOTHING_STANDS_OUT, Part, adjusted, log_weights
 from urnstat._tails import Bracket
-from urnstat._tails.single import LEAST_TRUSTED, log_binomial_tail
-from urnstat._tails.splits import log_chi_squared_tail
+from urnstat._tails.single import log_binomial_tail
+from urnstat._tails.splits import log_chi_squared_lower_tail, log_chi_squared_tail
 
 _SHIFT_WEIGHT, _SPREAD_WEIGHT, _RANGES_WEIGHT = 0.35, 0.35, 0.3
 _LARGEST_SCORE = 8.3
@@ -77,7 +77,10 @@ class PitChecks:
 
     def _spread(self, rows: Ints) -> Part:
         least, most = self._squares[:, rows].sum(axis=1)
-        log_upper, log_lower = log_chi_squared_tail(least, len(rows)), _log_lower_tail(most, len(rows))
+        log_upper, log_lower = (
+            log_chi_squared_tail(least, len(rows)),
+            log_chi_squared_lower_tail(most, len(rows)),
+        )
         tail = adjusted(Bracket.at(min(log_upper, log_lower), "the sum of squared normal scores"), 0.5)
         return Part(_SPREAD_WEIGHT, tail, partial(self._spread_findings, rows, log_upper < log_lower, tail))
 
@@ -150,15 +153,6 @@ class PitChecks:
         which = f"{place} {self._words.law}" if near is None else f"near {near + 0.0:.6g}"
         text = f"{self._words.values} {which} come too {'often' if count > due else 'seldom'}"
         return [Finding(text, count, float(due), tail.log_high)]
-
-
-def _log_lower_tail(squares: float, freedom: int) -> float:
-    """Of chi-squared, rounded up. Past a million degrees, SciPy cuts short its series for a small tail."""
-    shape, x = freedom / 2, squares / 2
-    if (tail := special.gammainc(shape, x)) > (LEAST_TRUSTED if freedom <= 10**6 else 1e-5):
-        return min(math.log(tail) + 1e-6, 0.0)
-    # That series is below a geometric one.
-    return float(special.xlogy(shape, x)) - x - math.lgamma(shape + 1) - math.log1p(-x / (shape + 1))
 
 
 def _common_value(values: Floats, inside: Bools) -> float | None:

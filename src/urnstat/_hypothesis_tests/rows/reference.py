@@ -26,7 +26,7 @@ from urnstat._results import Finding
 from urnstat._results.combining import Part, combine, within
 from urnstat._tails import Bracket
 from urnstat._tails.simulation import seeded_generator
-from urnstat._tails.splits import log_chi_squared_tail
+from urnstat._tails.splits import log_chi_squared_lower_tail, log_chi_squared_tail
 
 _NOTABLE_BLUR = 0.01
 _FEWEST_ROWS = 100
@@ -123,10 +123,12 @@ def _log_covariance_tail(scores: Floats) -> float:
     """Bartlett's decomposition: the entries of the triangular factor are independent, with known laws."""
     factor = np.linalg.qr(scores, mode="r")
     factor *= np.sign(np.diag(factor))[:, None]
-    shapes, halves = (len(scores) - np.arange(len(factor))) / 2, np.diag(factor) ** 2 / 2
-    tails = np.minimum(special.gammainc(shapes, halves), special.gammaincc(shapes, halves))
+    log_tails = [
+        min(log_chi_squared_lower_tail(square, freedom), log_chi_squared_tail(square, freedom))
+        for square, freedom in zip((np.diag(factor) ** 2).tolist(), range(len(scores), 0, -1), strict=False)
+    ]
     above = factor[np.triu_indices_from(factor, 1)]
-    normals = np.append(above, special.ndtri(tails.clip(1e-300)))
+    normals = np.append(above, special.ndtri_exp(np.clip(log_tails, -690, math.log(0.5))))
     return log_chi_squared_tail(float(normals @ normals), len(normals))
 
 
