@@ -242,3 +242,11 @@ def test_spark_gives_times_in_seconds(spark, sql_type):
 def test_spark_makes_the_same_baseline(spark):
     numbers = spark.range(21_000).selectExpr("sqrt(id) AS x")
     assert Baseline(numbers) == Baseline({"x": np.sqrt(np.arange(21_000))})
+
+
+@pytest.mark.parametrize("kind", ["HUGEINT", "UHUGEINT", "DECIMAL(38, 0)"])
+def test_wide_numbers_within_a_relations_lists_do_not_merge(kind):
+    relation = duckdb.sql(f"SELECT [({2**60} + i)::{kind}, 1] AS x FROM range(3) AS r(i)")
+    with pytest.raises(ValueError, match="VARCHAR"):
+        count(relation, "x")
+    assert len(count(relation.project("x::VARCHAR AS x"), "x")) == 3

@@ -1,5 +1,6 @@
 """The few steps for which Narwhals is not enough, and each engine of frames has a way of its own."""
 
+import re
 from collections.abc import Callable
 from decimal import Decimal
 from importlib import import_module
@@ -24,6 +25,7 @@ _READ_FROM_TEXT: dict[str, Callable[[str], Any]] = {
     "uuid": str,
 }
 """DuckDB's types that are fetched as text. As arrays, the wide numbers would be rounded to floats."""
+_WIDE_NUMBER = re.compile(r"\bU?HUGEINT\b|\bDECIMAL\((1[6-9]|[23]\d),")
 
 
 def is_eager(frame: Any) -> bool:
@@ -138,6 +140,9 @@ def _labels(column: Any) -> Array:
 def _fetch_relation(relation: Any) -> list[Array]:
     """Narwhals would collect through Arrow, which DuckDB does not need, and which lacks some of its types."""
     kinds = [kind.id for kind in relation.types]
+    for kind in relation.types:
+        if kind.id not in _READ_FROM_TEXT and _WIDE_NUMBER.search(str(kind)):
+            raise ValueError(f"The numbers within {kind} would lose digits. Cast the column to VARCHAR.")
     cells = (
         f"CAST(#{i} AS VARCHAR)" if kind in _READ_FROM_TEXT else f"#{i}" for i, kind in enumerate(kinds, 1)
     )
