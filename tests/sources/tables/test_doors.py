@@ -273,3 +273,21 @@ def test_a_decimal_comma_holds_for_outcomes_counts_and_the_reference(save, comma
     assert us.count(data, "x", count_column="n", decimal=",") == {"1.5": 1000, "2000": 3000}
     found = command("test", data, column="x", count_column="n", against=str(reference), decimal=",")
     assert found["pvalue"] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("column", [None, "city"])
+@pytest.mark.parametrize("shares", [[0.5, 0.3, 0.2], [33.4, 41.7, 25.0], ["50%", "30%", "20%"]])
+def test_tables_of_shares_are_refused(held, shares, column):
+    a, b = (held({"city": list("abc"), "part": shares[::step]}, n) for n, step in (("a", 1), ("b", -1)))
+    with pytest.raises(ValueError, match="lost the sample size"):
+        us.compare_tables(a, b, column)
+    assert us.compare_tables(a, b, column, count_column=False).pvalue == 1
+
+
+def test_a_grid_of_counts_is_refused_with_no_column_named(held):
+    a, b = counts(0), counts(1)
+    a["visitors"], b["visitors"] = a.pop("n"), b.pop("n")
+    a, b = held(a), held(b, "b")
+    with pytest.raises(ValueError, match="count_column='visitors'"):
+        us.compare_tables(a, b)
+    assert us.compare_tables(a, b, count_column="visitors").verdict(0.1) == "beyond"

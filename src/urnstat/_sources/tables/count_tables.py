@@ -13,11 +13,11 @@ from typing import Any
 import numpy as np
 
 from urnstat._data import Counts
-from urnstat._errors import InputError
+from urnstat._errors import InputError, option
 from urnstat._labels.integers import Array
 from urnstat._labels.values import is_numeric
 from urnstat._sources.files.names import name_key, pair_names
-from urnstat._sources.series import COUNT_NAMES, ID_NAMES, TYPICAL_COUNT, counts_or_samples
+from urnstat._sources.series import COUNT_NAMES, ID_NAMES, TYPICAL_COUNT, are_shares, counts_or_samples
 from urnstat._sources.tables.interface import Table
 from urnstat._sources.tables.tally import Tally
 
@@ -56,6 +56,8 @@ def refuse_table_of_counts(
         if suspect:
             with table.naming_faults():
                 raise _refusal(name)
+    if may_list and is_narrow:
+        _refuse_shares(listing, others)
 
 
 def refuse_tables_of_counts(tables: Sequence[Table], by: Any) -> None:
@@ -64,8 +66,14 @@ def refuse_tables_of_counts(tables: Sequence[Table], by: Any) -> None:
     loosely = first.is_file or second.is_file
     for table in tables:
         names = table.names()
-        for name in filter(_is_count_name, names if len(names) <= _MOST_KEYS + 1 else ()):
-            if _Listing(table, [other for other in names if other != name]).crosses(name):
+        for name in names if len(names) <= _MOST_KEYS + 1 else ():
+            rest = _Listing(table, [other for other in names if other != name])
+            if _is_count_name(name):
+                suspect = rest.crosses(name)
+            else:
+                suspect = len(names) > 2 and rest.is_grid and rest.beside_typical_counts(name)
+                suspect = suspect and any(_is_balanced(table, key, None) for key in rest.keys)
+            if suspect:
                 raise _refusal(name)
     # Or both tables list mostly the same outcomes, beside a column named as counts or beside just one.
     pairs = pair_names(first.names(), second.names(), loosely)
@@ -78,6 +86,9 @@ def refuse_tables_of_counts(tables: Sequence[Table], by: Any) -> None:
         for name in suspects if _list_the_same(a, b) else ():
             if name != outcome and _may_be_counts_of(a, name) and b.beside_counts(pairs[name]):
                 raise _refusal(name)
+    for name in pairs if len(first.names()) <= _MOST_KEYS + 1 else ():
+        if (rest := _Listing(first, [other for other in first.names() if other != name])).is_by_design:
+            _refuse_shares(rest, [name])
 
 
 class _Listing:
@@ -131,6 +142,25 @@ class _Listing:
         if not 0 < len(self.keys) <= _MOST_KEYS or not self.is_by_design or not self.beside_counts(name):
             return False
         return self.all_rows is not None and _is_by_design(self.all_rows)
+
+
+def _refuse_shares(listing: _Listing, names: Sequence[Any]) -> None:
+    """Raises if a short table lists each outcome once, beside fractions that add up to 1 or 100."""
+    rows = listing.first_rows
+    for name in names if rows is not None and 1 < len(rows.amounts) < FIRST_ROWS else ():
+        try:
+            counts = listing.table.tally([name]).margins[0]
+            texts = np.repeat(list(map(str, counts._labels)), counts._counts).tolist()
+            values = np.array([float(text.rstrip("%").replace(",", ".")) for text in texts])
+        except (TypeError, ValueError):
+            continue
+        fractions = any(0 < value < 100 and (value % 1 or "%" in texts[0]) for value in values)
+        if fractions and values.min() >= 0 and (name == "proportion" or are_shares(values)):
+            raise InputError(
+                f"No two rows have the same labels, and {name!r} seems to hold their shares, which have lost "
+                "the sample size. Give the counts instead. If each row is one sample, pass ",
+                *(option("count_column", False), "."),
+            )
 
 
 def _distinct_rows(table: Table, keys: Sequence[Any]) -> Tally | None:
