@@ -26,23 +26,32 @@ from urnstat._sources.queries import QueriedColumn
 
 _EPOCH = datetime(1970, 1, 1)
 _UTC_EPOCH = _EPOCH.replace(tzinfo=UTC)
-_SECONDS = {"d": 86400, "h": 3600, "min": 60, "m": 60, "s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9}
-_STEP = re.compile(r"(\d+(?:\.\d+)?) ?(min|[mnuµ]s|[dhms]) ?")
+_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 1e-3, "us": 1e-6, "µs": 1e-6, "ns": 1e-9}
+_WORDS = "day", "hour", "hr", "minute", "min", "second", "sec"
+_SECONDS |= {word + plural: _SECONDS[word[0]] for word in _WORDS for plural in ("", "s")}
+_STEP = re.compile(rf"(\d+(?:\.\d+)?) ?({'|'.join(sorted(_SECONDS, key=len, reverse=True))}) ?")
 _STEPS = re.compile(f"(?:{_STEP.pattern}){{1,5}}")
+_LAP = re.compile(r"\d{1,9}:\d\d\.\d+")
+"""Minutes and seconds. Without the fraction they might be hours and minutes."""
 _QUANTITY = {
     mark: re.compile(
         rf"""\s*(?P<sign>[-+−(]?)
-        (?P<before>[A-Z]{{0,3}}[$€£¥₹₩₽₺₪₫฿<>~]\s? | [^\W\d_]{{1,3}}\.?\s | [A-Z]{{3}}(?=[\d.,]+[.,]\d) | )
+        (?P<before>[A-Z]{{0,3}}[$£¥฿₠-₿<>~≈≤≥]=?\s? | [^\W\d_]{{1,3}}\.?\s
+            | (?:[^\W\d_]{{2,4}}\s? | ')(?=[\d.,]+[.,]\d) | )
         (?P<inner>[-−]?)
         (?P<whole>[1-9]\d{{0,2}}(?:[{other}'’\s]\d{{3}})+ | [1-9]\d?(?:,\d\d)+,\d{{3}}
             | \d{{1,300}} | (?=[{mark}]\d))
         (?:[{mark}](?P<part>\d+))? (?P<power>[eE][-+]?\d{{1,2}})?
-        (?P<after>\s[^\d\s]{{1,14}}[23]? | [^\d\s_.,:)-]{{1,8}}[23]? | )\)?\s*""",
+        (?P<after>\s[^\d\s]{{1,14}}[23]? | [^\d\s_.,:)-]{{1,8}}[23]?
+            | (?(part) (?:- | \s[^\W\d_][^\d)]{{1,24}}) | (?!)) | )\)?\s*""",
         re.VERBOSE,
     )
     for mark, other in (".,", ",.")
 }
-"""For each decimal mark, one number with at most a currency before it and a unit after it."""
+"""For each decimal mark, one number with at most a currency before it and a unit after it.
+
+Only a number with a fraction may have a longer currency or unit: `User 12` and `12 High Street` are labels.
+"""
 _NOT_DIGITS = re.compile(r"\D")
 _SAMPLE, _MOSTLY = 300, 2 / 3
 """Of about this many distinct values, spread evenly in order, more than this share must be quantities."""
@@ -106,6 +115,9 @@ def _length_in_seconds(label: Any) -> float:
     if isinstance(label, str):
         if _STEPS.fullmatch(label):
             return float(sum(float(amount) * _SECONDS[unit] for amount, unit in _STEP.findall(label)))
+        if _LAP.fullmatch(label):
+            minutes, seconds = map(float, label.split(":"))
+            return 60 * minutes + seconds
         with suppress(ValueError, OverflowError):
             label = read_duration(label)
     if isinstance(label, Precise):
@@ -129,6 +141,8 @@ def _quantity(mark: str, label: Any) -> tuple[Unit, float] | None:
     if not (found := _QUANTITY[mark].fullmatch(str(label))):
         return None
     sign, before, inner, whole, part, power, after = found.groups("")
+    if after == "-":  # as ledgers write it
+        inner, after = after, ""
     number = float(f"{_NOT_DIGITS.sub('', whole)}.{part or 0}{power}")
     return (before.strip(), after.strip()), -number if inner or sign not in ("", "+") else number
 

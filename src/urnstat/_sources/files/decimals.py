@@ -16,6 +16,10 @@ _EITHER = r"\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*"
 """A thousand times as large if its point marks thousands as if it marks decimals."""
 
 
+def has_decimal_comma(text: str) -> bool:
+    return re.fullmatch(_WITH_COMMA, text) is not None
+
+
 def with_decimal_points(
     table: Format, rows: str, columns: Sequence[int], *, all_text: bool, refusing: bool
 ) -> str:

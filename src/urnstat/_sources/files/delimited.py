@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from urnstat._errors import InputError, option
+from urnstat._sources.files.decimals import has_decimal_comma
 from urnstat._sources.files.engine import CellValues, Database, RefusedError, literal
 from urnstat._sources.files.format import Format
 from urnstat._sources.files.header import (
@@ -106,7 +107,11 @@ class Delimited(Format):
     def _find_delimiter(self, top: list[str], wanted: Sequence[str] | None) -> str | None:
         """The delimiter that gives a header with the wanted names, and the most rows of one width."""
         scores = {}
-        for delimiter in (mark for mark in _DELIMITERS if any(mark in line for line in top)):
+        marks = [mark for mark in _DELIMITERS if any(mark in line for line in top)]
+        numbers = marks == [","] and all(has_decimal_comma(line) for line in top if "," in line)
+        if numbers and self.options.decimal == "," and wanted is not None:
+            return None
+        for delimiter in marks:
             if not (rows := head_of(self._parse(top, delimiter))):
                 continue
             width = usual_width(rows)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from urnstat._errors import InputError, option
+from urnstat._sources.files.decimals import has_decimal_comma
 from urnstat._sources.files.format import notes
 from urnstat._sources.files.names import listed, name_key, quoted
 from urnstat._sources.files.numbers import is_word, looks_numeric
@@ -129,10 +130,12 @@ def _find_header(rows: Sequence[Row], wanted: Sequence[str], *, certain: bool) -
     only_numbers = all(map(looks_numeric, names))
     if not (certain or numbered) and (only_numbers or (not wanted and _is_like_rows_below(rows, index))):
         found = "only numbers" if only_numbers else f"values like those below it ({listed(names)})"
+        comma = (" If each line is one number with a decimal comma, pass ", option("decimal", ","), ".")
         raise InputError(
             f"line {line} holds {found}, so the file seems to have no header. Pass ",
             *(option("header", False), " to choose columns by position (", option("column", "1"), "), or "),
             *(option("header", True), " if these are their names."),
+            *(comma if has_decimal_comma(",".join(cells)) else ()),
         )
     return index
 
