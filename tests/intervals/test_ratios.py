@@ -67,6 +67,6 @@ def test_each_end_of_a_ratio_gets_half_of_an_outcome_s_error(monkeypatch):
 
     monkeypatch.setattr("urnstat._intervals.ratios.least_product", record)
     us.two_sample_test(*[{"a": 1000, "b": 2000, "c": 7000}] * 2).ratios(0.9)["a"]
-    owned = _own_errors(np.array([2000.0, 4000.0, 14_000.0]), 20_000, 3, 0.099)
+    owned = 2 * _own_errors(np.array([2000.0, 4000.0, 14_000.0]), 20_000, 3, 0.099)
     assert 2 * spent[-1] == pytest.approx(owned)
     assert owned.sum() <= 0.1 * (1 - 3 * 0.07)

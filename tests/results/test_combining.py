@@ -28,6 +28,7 @@ def at(pvalue, method="a test"):
         lambda: combining.combine_e_values([EValuePart(0.6, 0.0), EValuePart(0.6, 0.0)]),
         lambda: combining.log_weights(np.full(10, 0.06), copies=2),
         lambda: combining.divide(0.05, [0.5, 0.3, 0.3]),
+        lambda: combining.divide(0.05, [0.5, 0.3], copies=[1, 2]),
         lambda: combining.holm([-1.0, -2.0], [0.7, 0.7]),
     ],
 )

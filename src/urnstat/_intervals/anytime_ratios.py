@@ -29,16 +29,17 @@ def between_samples(aligned: Aligned) -> Ratios:
 
 def _sample_ends(a: int, b: int, first: Floats, second: Floats, error: float) -> tuple[Floats, Floats]:
     """Each outcome may err in proportion to its own probability, for which the last lower bound stands in."""
-    for_repeats, for_masses, for_ratios = divide(error, [0.1, 0.2, 0.7])
+    # The first two are for each sample, and the last is for each end.
+    for_repeats, for_masses, for_ratios = divide(error, [0.05, 0.1, 0.35], copies=2)
 
     def least_masses(masses: Floats) -> Floats:
-        errors = for_masses / 2 * masses
+        errors = for_masses * masses
         return (least(first, a, errors) + least(second, b, errors)) / 2
 
-    from_repeats = np.where(np.maximum(first, second) > 1, for_repeats / 2 / float(max(a, b)) ** 3, 0.0)
+    from_repeats = np.where(np.maximum(first, second) > 1, for_repeats / float(max(a, b)) ** 3, 0.0)
     masses = raised_lower_bounds(from_repeats, least_masses)
     # However the two samples share an outcome's error, one of these pairs of bounds holds.
-    errors = (for_ratios / 2 * masses / 4) ** (np.arange(1, SPLITS + 1)[:, None] / SPLITS)
+    errors = (for_ratios * masses / 4) ** (np.arange(1, SPLITS + 1)[:, None] / SPLITS)
     with np.errstate(divide="ignore", over="ignore"):
         lows = least(second, b, errors) / most(first, a, errors[::-1])
         highs = most(second, b, errors) / least(first, a, errors[::-1])

@@ -49,7 +49,7 @@ def _from_cells(table: Crosstab, gaps: Floats, error: float) -> float:
     total, chosen = table.total, np.argsort(np.abs(gaps))[-_MOST_COMPARED:]
     own = table.counts[chosen].astype(float)
     row, column = table.row_totals[table.rows[chosen]], table.column_totals[table.columns[chosen]]
-    each_bound = divide(error, [1 / 8] * 8)[0]  # both sides of four cells
+    (each_bound,) = divide(error, [1 / 8], copies=8)  # both sides of four cells
     from_repeats = np.where(own > 1, 2 * each_bound / total**2, 0.0)
     mass = raised_lower_bounds(from_repeats, lambda mass: least_probability(own, total, each_bound * mass))
     parts = np.array([own, total - row - column + own, row - own, column - own])

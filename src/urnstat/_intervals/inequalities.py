@@ -24,11 +24,11 @@ def set_deviation(samples: list[tuple[int, int]], error: float) -> float:
     Each sample is given as its greatest count and its size. If one outcome holds nearly all of it, then every
     set is nearly empty or nearly full, and varies little.
     """
-    # Each of at most two samples bounds its own variance.
-    for_variances, for_deviation = divide(error, [0.05, 0.9])
+    # Each sample bounds the mass of the set and of its complement, since either may be the empty one.
+    for_mass, for_deviation = divide(error, [0.025, 0.9], copies=[2 * len(samples), 1])
     variance = 0.0
     for fullest, size in samples:
-        rarer = min(most_probability(np.array(size - fullest), size, for_variances / 2).item(), 0.5)
+        rarer = min(most_probability(np.array(size - fullest), size, for_mass).item(), 0.5)
         variance += rarer * (1 - rarer) / size
     depth = -math.log(for_deviation)
     bernstein = math.sqrt(2 * variance * depth) + 2 / 3 * depth / min(size for _, size in samples)

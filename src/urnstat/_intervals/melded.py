@@ -36,7 +36,7 @@ class _Variable(NamedTuple):
 
 def lower_ends(hits: int, trials: int, base_hits: int, base_trials: int, error: float) -> list[float]:
     """For the difference, the ratio and the odds ratio of one probability against a base."""
-    for_quantile, off_grid = divide(error, [1 - 4 * _OFF_GRID, _OFF_GRID])
+    for_quantile, off_grid = divide(error, [1 - 4 * _OFF_GRID, _OFF_GRID], copies=[1, 4])
     # One minus the base's upper variable is the lower variable of its misses.
     own, misses = _log_odds(hits, trials, off_grid), _log_odds(base_trials - base_hits, base_trials, off_grid)
 
@@ -74,7 +74,7 @@ def _paired_product(
 
     The factor is a function of the log odds that a pair changes.
     """
-    for_quantile, off_grid = divide(error, [1 - 4 * _OFF_GRID, _OFF_GRID])
+    for_quantile, off_grid = divide(error, [1 - 4 * _OFF_GRID, _OFF_GRID], copies=[1, 4])
     changed = gained + lost
     gains = _log_odds(gained, changed, off_grid)
     positive = log_binomial_tail(gained, changed, 0.5) < math.log(error)

@@ -1,6 +1,7 @@
 """Bounds on the total variation distance from a sample's source to a reference."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -16,7 +17,7 @@ from urnstat._intervals.inequalities import (
     most_probability,
     set_deviation,
 )
-from urnstat._results.combining import divide
+from urnstat._results.combining import divide, in_proportion
 from urnstat._statistics import tuned
 from urnstat._tails.cells import multinomial
 
@@ -39,11 +40,12 @@ def from_reference(evidence: Evidence, error: float) -> tuple[float, float]:
         masses, counts = line.every_cell()
         sets = subsets(line.size)[:-1]
         seen, due = sets @ counts + impossible, sets @ masses
-        share = 1 / len(sets)
+        each_set = lower / len(sets)
         if line.size == 2:
             # The other outcome's lower bound can fail only where the upper end does.
-            share = _UNLIKELY if impossible else 1 - 3 * _UNLIKELY
-        low = float(np.max(least_probability(seen, m, lower * share) - due))
+            usual, unlikely = divide(lower, [1 - 3 * _UNLIKELY, _UNLIKELY], copies=[1, 3])
+            each_set = unlikely if impossible else usual
+        low = float(np.max(least_probability(seen, m, each_set) - due))
         return low, float(np.max(most_probability(seen, m, upper) - due)) + evidence.merged_mass
 
     means = m * line.masses
@@ -82,7 +84,8 @@ def _from_groups(evidence: Evidence, error: float) -> float:
     checks = [
         check for check in grouping_checks(evidence) if isinstance(check, GroupCheck) and check.power == 1
     ]
-    error /= sum(check.weight for check in checks)
+    weights = in_proportion([check.weight for check in checks])
+    checks = [replace(check, weight=weight) for check, weight in zip(checks, weights, strict=True)]
     return sure_gap(checks, evidence.null.samples, error, least_probability, most_probability, _MOST_BOUNDED)
 
 

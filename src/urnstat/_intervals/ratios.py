@@ -63,7 +63,7 @@ def _reference_ends(
 ) -> tuple[Floats, Floats]:
     """Half of the error goes to all outcomes alike, and half by probability."""
     masses = expected / samples
-    alike, by_probability = divide(divide(error, [1 / 2, 1 / 2])[0], [1 / 2, 1 / 2])  # on each side
+    alike, by_probability = divide(error, [1 / 4, 1 / 4], copies=2)  # on each side
     errors = alike / cells + by_probability * masses
     lows = np.where(masses > 0, quotient(least(counts, samples, errors), masses), math.inf)
     return lows, quotient(most(counts, samples, errors), masses)
@@ -102,7 +102,7 @@ def _sample_ends(
     a: int, b: int, seen: int, first: Floats, second: Floats, error: float
 ) -> tuple[Floats, Floats]:
     """However the two samples share an outcome's error, one of these pairs of bounds holds."""
-    products = least_product(_own_errors(first + second, a + b, seen, error) / 2)  # for each direction
+    products = least_product(_own_errors(first + second, a + b, seen, error))
     errors = products ** (np.arange(1, SPLITS + 1)[:, None] / SPLITS)
     lows = quotient(least_probability(second, b, errors), most_probability(first, a, errors[::-1]))
     highs = quotient(most_probability(second, b, errors), least_probability(first, a, errors[::-1]))
@@ -110,12 +110,12 @@ def _sample_ends(
 
 
 def _own_errors(pooled: Floats, samples: int, seen: int, error: float) -> Floats:
-    """The part of the error that each outcome is sure to own, though the number of outcomes is not known.
+    """The error that each end of an outcome's ratio is sure to own, though the outcomes' number is unknown.
 
-    Outcomes too common to have been missed share 0.4 alike, those expected at least once share 0.2 alike,
-    and all share 0.19 by probability. The three facts that this rests on may each fail with 0.07.
+    At each end, outcomes too common to have been missed share 0.2 alike, those expected at least once share
+    0.1 alike, and all share 0.095 by probability. The three facts that this rests on may each fail with 0.07.
     """
-    for_common, for_expected, by_probability, each_fact, *_ = divide(error, [0.4, 0.2, 0.19, *[0.07] * 3])
+    for_common, for_expected, by_probability, each_fact = divide(error, [0.2, 0.1, 0.095, 0.07], [2, 2, 2, 3])
     depth, k = -math.log(each_fact), np.maximum(pooled, 2)
     log_means = (special.gammaln(k - 1) - math.log(samples) - depth) / (k - 1)
     least_means = np.where(pooled > 1, np.exp(log_means), 0)

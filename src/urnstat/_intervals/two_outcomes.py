@@ -22,8 +22,8 @@ _STEPS = 32
 """The steps in which the chance of error is divided between two samples."""
 _LEAST_WEIGHT = 0.6
 """The larger sample may still be the one that errs more, if the outcome is far rarer in it."""
-_MISLED, _TWO, _BESIDE_TWO = 0.005, 0.49, 0.49
-"""Shares of the error: for each way in which counts may mislead, for two outcomes, and for any number."""
+_MISLED, _EITHER = 0.005, 0.49
+"""Shares of the error: for each way in which counts may mislead, and for either kind of bound."""
 
 
 def kind_of(error: float, *margins: Floats | Ints) -> Kind:
@@ -49,7 +49,7 @@ def general_error(kind: Kind, error: float) -> float:
     """What the bound that holds for any number of outcomes may spend."""
     if kind == "many":
         return divide(error, [1 - 2 * _MISLED, 2 * _MISLED])[0]
-    return divide(error, [_BESIDE_TWO, _TWO, 4 * _MISLED])[0]
+    return _two_error(error)
 
 
 def general_ends(
@@ -104,7 +104,8 @@ def _depth(error: float) -> float:
 
 
 def _two_error(error: float) -> float:
-    return divide(error, [_TWO, _BESIDE_TWO, 4 * _MISLED])[0]
+    """What the bounds for two outcomes may spend, and the general ones beside them too."""
+    return divide(error, [_EITHER, _MISLED], copies=[2, 4])[0]
 
 
 def _gap_ends(table: Floats | Ints, errors: Floats) -> tuple[Floats, Floats]:

@@ -56,7 +56,7 @@ def _lower_end(first: Ints, second: Ints, error: float) -> float:
     from_all = np.abs(gaps).sum() / 2 - noise - hoeffding(squares, for_all)
 
     drift = np.cumsum(gaps)
-    each_side = divide(for_ranges, [1 / 4] * 4)[0]
+    (each_side,) = divide(for_ranges, [1 / 4], copies=4)
     band = min(
         hoeffding(1 / a, each_side) + hoeffding(1 / b, each_side),
         hoeffding(1 / a + 1 / b, least_product(np.array(for_ranges * 3 / 7)).item()),
@@ -104,7 +104,7 @@ def _deviations(first: Ints, second: Ints, error: float) -> tuple[Floats, float]
     a, b = int(first.sum()), int(second.sum())
     fewer = min(a, b)
     roots = np.sqrt(first * (fewer / a) ** 2 + second * (fewer / b) ** 2)
-    for_each_side, _, for_sum = divide(error, [1 / 4, 1 / 4, 1 / 2])
+    for_each_side, for_sum = divide(error, [1 / 4, 1 / 2], copies=[2, 1])
     depth = math.log(fewer**2 * (1 / a + 1 / b) / for_each_side)
     low = np.maximum(roots - math.sqrt(depth / 2), 0)
     depths = depth - 2 * np.log(np.maximum(low, 1))

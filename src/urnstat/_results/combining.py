@@ -88,9 +88,12 @@ def in_proportion(claims: Sequence[float], whole: float = 1.0) -> list[float]:
     return [whole * claim / total for claim in claims]
 
 
-def divide(error: float, weights: Sequence[float]) -> list[float]:
-    """The chance of error of each of several bounds or looks, so that they hold all together."""
-    check_total(list(weights))
+def divide(error: float, weights: Sequence[float], copies: ArrayLike = 1) -> list[float]:
+    """The chance of error of each of several bounds or looks, so that they hold all together.
+
+    Each weight may serve several `copies` of its bound, such as the two sides.
+    """
+    check_total(list(weights), copies)
     return [error * weight for weight in weights]
 
 

@@ -65,9 +65,10 @@ class TwoSampleLook(AnytimeLook):
         gaps = first / a - second / b
         for_all_sets, for_groups, for_plug_in, for_few = divide(error, [1 / 4] * 4)
         low = bounds.least_distance(gaps, copies, stakes.balance, for_all_sets)
-        for check in self.group_checks():
+        checks = self.group_checks()
+        for check, own in zip(checks, divide(for_groups, [check.weight for check in checks]), strict=True):
             observed = check.counts / a - (check.masses - check.counts) / b
-            members, errors = widest_groups(check, observed, for_groups, MOST_BOUNDED)
+            members, errors = widest_groups(check, observed, own, MOST_BOUNDED)
             counts = check.counts[members], (check.masses - check.counts)[members]
             sure = np.maximum(stakes.least_gap(*counts, errors), -stakes.most_gap(*counts, errors))
             low = max(low, sure.max(initial=0))

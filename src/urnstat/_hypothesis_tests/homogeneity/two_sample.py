@@ -20,8 +20,7 @@ from urnstat._hypothesis_tests.homogeneity.paired import judge_pairs
 from urnstat._hypothesis_tests.homogeneity.picture import plot_samples
 from urnstat._hypothesis_tests.look import check_options
 from urnstat._hypothesis_tests.rows import refuse_options, two_vector_test
-from urnstat._intervals import anytime_ratios as anytime_ratios
-from urnstat._intervals import ratios
+from urnstat._intervals import anytime_ratios, ratios
 from urnstat._results import Details, Finding, Result
 from urnstat._results.building import build_result
 from urnstat._results.combining import Part, e_value_tail
