@@ -166,3 +166,19 @@ def test_the_simulated_part_keeps_its_level_and_spends_most_of_it(test):
     for level in 0.05, 0.2:
         assert stats.binom.ppf(0.001, 400, 0.85 * level) <= np.count_nonzero(pvalues <= level)
         assert np.count_nonzero(pvalues <= level) <= stats.binom.ppf(0.999, 400, level)
+
+
+@pytest.mark.parametrize("size", [184, 10**12])
+def test_rare_outcomes_keep_the_level_with_no_average_over_seeds(size):
+    """So few samples are likely that simulating them gave a level of 0.057 at the first size."""
+    masses = np.array([size - 0.80895 - 0.9644, 0.80895, 0.9644]) / size
+    reference = dict(zip("abc", masses, strict=True))
+    rare = np.array(list(itertools.product(range(8), repeat=2)))
+    samples = np.column_stack([size - rare.sum(axis=1), rare])
+    chances = stats.binom.pmf(rare[:, 0], size, masses[1])
+    chances *= stats.binom.pmf(rare[:, 1], size - rare[:, 0], masses[2] / (1 - masses[1]))
+    results = [us.identity_test(dict(zip("abc", row, strict=True)), reference) for row in samples.tolist()]
+    pvalues = np.array([result.pvalue for result in results])
+    assert not any("simulation" in result.method for result in results)
+    assert all(chances[pvalues <= level].sum() <= level for level in pvalues[pvalues < 1])
+    assert chances[pvalues <= 0.05].sum() > 0.03

@@ -15,7 +15,8 @@ from urnstat._groups.evidence import Evidence
 from urnstat._groups.nulls import Null
 from urnstat._results.combining import adjusted
 from urnstat._tails import Bracket
-from urnstat._tails.simulation import Samples, Statistics, listed_tail, simulated_tail
+from urnstat._tails.masses import log_poisson
+from urnstat._tails.simulation import MOST_LISTED, Samples, Statistics, listed_tail, simulated_tail
 
 MOST_CELLS = 48
 """Up to so many outcomes each is a cell. More are cut into ranges, if they are ordered."""
@@ -26,8 +27,8 @@ _MOST_TAIL_RANGES = 12
 _EMPTIEST = 256
 """In one sample of so many, the last range is not empty."""
 _WAVES = 8
-_MOST_LISTED = 4000
-"""With no more possible samples than this, all are listed. With more, luck in the seed averages out."""
+_MOST_RARE, _RARE_COUNTS, _LOG_UNLIKELY = 12, np.arange(40), math.log(1e-7)
+"""What rare outcomes may expect in all, the counts tried for each, and a listed sample's least chance."""
 _ORDERED_WEIGHTS = (4, 2, 3, 2)
 """Of a shift, a stretch, the tails and the waves. A shift is the commonest change in measurements."""
 _LABEL_WEIGHTS = (2, 2, 1, 1)
@@ -68,11 +69,39 @@ def _tail(
 ) -> Bracket | None:
     if len(masses) < 2 or not null.can_draw or masses.min() < 1e-200:
         return None
-    if (listed := null.every_sample(masses, _MOST_LISTED)) is not None:
+    if (listed := null.every_sample(masses, MOST_LISTED)) is not None:
         tail = listed_tail(counts, *listed, statistics, weights)
+    elif not null.two_samples and (likely := _likely_samples(null.samples, masses)) is not None:
+        # The samples that are left out count as the most extreme.
+        samples, chances = likely
+        pvalue = max(1 - chances.sum(), 0) + 1e-9
+        if (samples == counts).all(axis=1).any():
+            pvalue += listed_tail(counts, samples, chances, statistics, weights).high
+        tail = Bracket.at(math.log(min(pvalue, 1)), "enumeration")
     else:
         tail = simulated_tail(counts, partial(null.draw, masses), statistics, weights, [masses, counts])
     return adjusted(tail, 1.0, "broad statistics together")
+
+
+def _likely_samples(size: int, masses: Floats) -> tuple[Ints, Floats] | None:
+    """Where all outcomes but one are rare, a few samples hold nearly all the chance.
+
+    Each would always get the same seed, so a simulation's luck would not even out.
+    """
+    means, common = size * masses / masses.sum(), int(masses.argmax())
+    if size - means[common] > min(_MOST_RARE, size / 2):
+        return None
+    rare, logs = np.zeros((1, 0), dtype=np.int64), np.zeros(1)
+    for mean in np.delete(means, common):
+        longer = logs[:, None] + log_poisson(_RARE_COUNTS, mean)
+        parents, taken = np.nonzero(longer > _LOG_UNLIKELY)
+        if len(parents) > MOST_LISTED:
+            return None
+        rare, logs = np.column_stack([rare[parents], taken]), longer[parents, taken]
+    rare = rare[rare.sum(axis=1) <= size]
+    samples = np.insert(rare, common, size - rare.sum(axis=1), axis=1)
+    # Multinomial counts are Poisson ones, given their total.
+    return samples, np.exp(log_poisson(samples, means).sum(axis=1) - log_poisson(np.array(size), means.sum()))
 
 
 def _ordered_statistics(null: Null, masses: Floats, counts: Samples) -> list[Floats]:

@@ -25,6 +25,8 @@ Samples = NDArray[Any]
 Statistics = Callable[[Samples], Sequence[Floats]]
 """Each statistic's value on every sample. Larger is more extreme."""
 
+MOST_LISTED = 4000
+"""With no more samples than this, they are listed. The more there are, the more the seed's luck evens out."""
 _ROUNDS = ((99, 0.25), (400, 0.13), (1500, 0.0))
 """How many more samples each round draws, and the p-value above which it is the last."""
 _COSTLY_ROUNDS = ((99, 0.25), (200, 0.12), (400, 0.0))

@@ -15,12 +15,11 @@ from urnstat._hypothesis_tests.families.counts import CountSample
 from urnstat._results.combining import adjusted
 from urnstat._tails import Bracket
 from urnstat._tails.score_table import spans
-from urnstat._tails.simulation import listed_tail, simulated_tail
+from urnstat._tails.simulation import MOST_LISTED, listed_tail, simulated_tail
 
 _REACH = 8
 """In standard deviations, and as many values more."""
 _BINS_A_DEVIATION = 8
-_MOST_LISTED = 4000
 _COSTLY_WORK, _MOST_WORK = 300, 1000
 """The work for one random sample, in values dealt, past which fewer are drawn, and past which none are."""
 _POOLED_MEAN = 5
@@ -111,7 +110,7 @@ def _every_histogram(sample: CountSample, values: Ints) -> Ints | None:
     for step in range(len(values) - 1, 0, -1):
         least = np.maximum(total - size * (step - 1), 0)
         choices = np.minimum(size, total // step) - least + 1
-        if choices.sum(dtype=float) > _MOST_LISTED:
+        if choices.sum(dtype=float) > MOST_LISTED:
             return None
         _, parents, ranks = spans(choices)
         taken = least[parents] + ranks

@@ -10,13 +10,13 @@ from urnstat._data.crosstab import Crosstab
 from urnstat._data.outcomes import Listed
 from urnstat._results.combining import adjusted
 from urnstat._tails import Bracket
-from urnstat._tails.simulation import listed_tail, simulated_tail
+from urnstat._tails.simulation import MOST_LISTED, listed_tail, simulated_tail
 from urnstat._tails.two_way.null_tables import CELL_PRICE, every_table, random_tables
 from urnstat._tails.two_way.statistic import log_factorials
 
 _MOST_LEVELS, _RANGES = 32, 16
 """More ordered labels than the first are cut into so many ranges."""
-_MOST_LISTED, _MOST_LISTED_CELLS = 4000, 30
+_MOST_LISTED_CELLS = 30
 _COSTLY_WORK, _MOST_WORK = 2000, 8000
 """The work for one random table, in shuffled samples, past which fewer are drawn, and past which none are."""
 _PEARSON, _FISHER, _GROUP, _CELL = 0.4, 1.8, 0.3, 0.3
@@ -87,7 +87,7 @@ def everyday_tail(table: Crosstab, groups: Side, outcomes: Side) -> Bracket:
         return [values for _, values in _statistics(groups, outcomes, tables)]
 
     margins = groups.totals, outcomes.totals
-    if counts.size <= _MOST_LISTED_CELLS and (listed := every_table(*margins, _MOST_LISTED)):
+    if counts.size <= _MOST_LISTED_CELLS and (listed := every_table(*margins, MOST_LISTED)):
         tail = listed_tail(counts, *listed, statistics, weights)
     else:
         draw, costly = partial(random_tables, *margins), _work(groups, outcomes) > _COSTLY_WORK

@@ -13,7 +13,7 @@ from scipy import special
 from urnstat._arrays import Floats, Ints
 from urnstat._hypothesis_tests.families.real.sample import LAWS, RealSample
 from urnstat._hypothesis_tests.families.real.standard_laws import StandardLaw
-from urnstat._results.combining import Part, combine_with_everyday, e_value_tail, in_proportion, log_e_value
+from urnstat._results.combining import Part, combine_with_everyday, e_value_tail, log_e_value
 from urnstat._tails import Bracket
 from urnstat._tails.simulation import seeded_generator, simulated_tail
 
@@ -80,7 +80,7 @@ def _everyday_tail(sample: RealSample) -> Bracket:
         return [gaps @ (shares / levels / (1 - levels)), gaps @ shares, *law.shapes(z, shares, levels)]
 
     # Three values have only one kind of shape, and are often evenly spaced through rounding alone.
-    weights = in_proportion([4, 2, *(weight if sample.size > 3 else 0 for weight in law.shape_weights)])
+    weights = [4, 2, *(weight if sample.size > 3 else 0 for weight in law.shape_weights)]
     draw = partial(draw_ordered, law, ranks)
     return simulated_tail(sample.ordered[ranks], draw, statistics, weights, sample.seed(2))
 
