@@ -83,14 +83,8 @@ def _statistics(offsets: Floats, expected: Floats, histograms: Ints) -> list[Flo
     seen, due = np.add.reduceat(histograms, starts, axis=1), np.add.reduceat(expected, starts)
     largest = len(expected) - (histograms[:, ::-1] > 0).argmax(axis=1)
     clearest = kl_div(seen, due).max(axis=1)
-    return [
-        squares,
-        -squares,
-        (seen - due) ** 2 @ (1 / due),
-        histograms[:, 0] - expected[0],
-        clearest,
-        largest,
-    ]
+    pearson, zeros = (seen - due) ** 2 @ (1 / due), histograms[:, 0] - expected[0]
+    return [squares, -squares, pearson, zeros, clearest, largest]
 
 
 def _pooled(expected: Floats) -> list[int]:

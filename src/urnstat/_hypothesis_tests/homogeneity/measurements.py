@@ -134,14 +134,8 @@ def _findings_on_ranges(
 def _repeats(finding: Finding, earlier: Finding, growth: float) -> bool:
     """Whether a range overlaps an earlier one, and moves the same way by under twice the factor."""
     span, other = span_of(finding), span_of(earlier)
-    if (
-        finding.outcomes
-        or earlier.outcomes
-        or not span
-        or not other
-        or span[0] > other[1]
-        or other[0] > span[1]
-    ):
+    overlap = span and other and span[0] <= other[1] and other[0] <= span[1]
+    if finding.outcomes or earlier.outcomes or not overlap:
         return False
     own, known = (
         math.log(((each.second or 0) + 1) / (each.observed + 1) / growth) for each in (finding, earlier)

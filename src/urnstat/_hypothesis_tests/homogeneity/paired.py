@@ -200,10 +200,8 @@ def _group_leads(changes: Changes, evidence: Evidence, check: GroupCheck, weight
     gained, lost = np.zeros((2, len(groups)))
     for index, group in enumerate(groups):
         inside = group.holds(every)
-        upward, downward = (
-            inside[changes.highs] > inside[changes.lows],
-            inside[changes.highs] < inside[changes.lows],
-        )
+        has_low, has_high = inside[changes.lows], inside[changes.highs]
+        upward, downward = has_high & ~has_low, has_low & ~has_high
         gained[index] = changes.rose @ upward + changes.fell @ downward
         lost[index] = changes.rose @ downward + changes.fell @ upward
     log_weights = log_shares(check, members) + math.log(weight)

@@ -72,16 +72,9 @@ def _repeats(block: Block, other: Block) -> bool:
 
 def _of_leaning(table: Crosstab, leaning: Leaning, floor: float) -> Block:
     """What the test rejected for, with the test's own p-value."""
-    (rows, where), (columns, what) = (
-        _set_words(table.groups, leaning.rows, "group"),
-        _set_words(table.outcomes, leaning.columns, "outcome"),
-    )
-    if (
-        columns
-        and table.outcomes.ordered
-        and not isinstance(table.outcomes, Ranked)
-        and len(leaning.columns) > 1
-    ):
+    rows, where = _set_words(table.groups, leaning.rows, "group")
+    columns, what = _set_words(table.outcomes, leaning.columns, "outcome")
+    if columns and _are_numbers(table.outcomes) and len(leaning.columns) > 1:
         what = range_words(table.outcomes, *columns, len(table.outcomes.labels))
     text = f"{what} in {where}"
     if leaning.across_groups:
@@ -193,8 +186,11 @@ def _words(table: Crosstab, rows: Span | None, columns: Span | None, text: str, 
     what = _place(table.outcomes, columns, "outcome")
     if flipped:
         return f"{what} in {where or f'the groups: {text}'}"
-    numbers = table.outcomes.ordered and not isinstance(table.outcomes, Ranked)
-    return f"{what if what and not numbers else text} in {where}"
+    return f"{what if what and not _are_numbers(table.outcomes) else text} in {where}"
+
+
+def _are_numbers(labels: Listed) -> bool:
+    return labels.ordered and not isinstance(labels, Ranked)
 
 
 def _cell(table: Crosstab, rows: Span | None, columns: Span | None) -> tuple[Any, ...]:
