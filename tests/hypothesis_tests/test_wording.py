@@ -91,3 +91,17 @@ def test_a_group_of_categories_is_named_by_values_that_changed():
     found = descriptions(us.two_sample_test(first, first | dict.fromkeys(names[100:], 2)))[0]
     examples = re.fullmatch(r"300 rare outcomes \(each seen 2 times\), such as (.*)", found)[1]
     assert len(set(re.findall(r"'(\w+)'", examples)) & set(names[100:])) == 3
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_values_that_each_go_their_own_way_are_not_tied_to_a_rule(seed):
+    rng = np.random.default_rng(seed)
+    first, second = (rng.choice(600, 30_000, p=rng.dirichlet(np.ones(600))) for _ in range(2))
+    found = descriptions(us.two_sample_test(first, second))
+    assert found
+    assert not re.search("bit|mod|band", " ".join(found))
+
+
+def test_a_stuck_bit_is_still_named():
+    first, second = np.random.default_rng(0).integers(0, 4096, (2, 5000))
+    assert "bit 3" in descriptions(us.two_sample_test(first, second | 8))[0]

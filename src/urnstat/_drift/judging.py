@@ -33,7 +33,7 @@ _EACH_DISTANCE, _EACH_FORM_RULE, _EACH_TEXT_SCALE = 0.45, 0.014, 0.005
 check_total([_VALUES, _RECOUNTED, _UNTESTED])
 check_total(np.array([_EACH_DISTANCE, _EACH_FORM_RULE, _EACH_TEXT_SCALE]), [2, _FORM_RULES, _TEXT_SCALES])
 
-_AS_CODES = "Its whole numbers behave like codes, not amounts, so its distance is total variation."
+_AS_CODES = "Single values changed more than ranges did, as with codes, so its distance counts each value."
 
 
 def judge_column(reading: Reading, options: Options) -> Entry:

@@ -39,6 +39,8 @@ _STRENGTH_OFFSET = 5
 """Added before appeal scales a strength, so that one near 0 or below is still ranked by its appeal."""
 _OBSCURE_LEAD, _OBSCURE_PART = 1.5, 0.25
 """An obscure group must be this many times as strong as any plain one, and this part of the strongest."""
+_USUAL_APPEAL, _NEARLY_ALL = 0.9, 0.9
+"""Of two samples, one that appeals less needs a greater lead, and one with so much mass says nothing."""
 _FITTING_ROUNDS = 3
 """Enough for overlapping groups to agree roughly with their counts."""
 
@@ -151,6 +153,8 @@ def explain(evidence: Evidence, candidates: list[Lead]) -> list[Lead]:
     candidates = [
         lead for lead, (a, b) in zip(candidates, spans, strict=True) if not a < evidence.labelled <= b
     ]
+    most = _NEARLY_ALL * null.whole if null.two_samples else math.inf
+    candidates = [lead for lead in candidates if not (lead.group.obscure and lead.mass > most)]
     # Equally likely outcomes are a sampler's, whose author wants to hear of bits and remainders.
     of_sampler = not null.two_samples and len(evidence.line.starts) == 1
     obscure = np.array([lead.group.obscure and not of_sampler for lead in candidates])
@@ -160,6 +164,7 @@ def explain(evidence: Evidence, candidates: list[Lead]) -> list[Lead]:
     masses = np.array([lead.mass for lead in candidates])
     log_weights = np.array([lead.log_weight for lead in candidates])
     appeals = np.array([lead.group.appeal for lead in candidates])
+    margins = _OBSCURE_LEAD * np.maximum(null.two_samples * (_USUAL_APPEAL / appeals) ** 2, 1)
     appeals *= np.where(masses > _LARGER_PART * null.whole, _LARGER_APPEAL, 1)
     null_masses = np.array([atoms @ inside for inside in members])
     # Impossible samples are reported first, and leave every group short by the same factor.
@@ -181,7 +186,9 @@ def explain(evidence: Evidence, candidates: list[Lead]) -> list[Lead]:
             if not len(left):
                 break
         strongest = max(strongest, strengths.max())
-        needed = max(_OBSCURE_LEAD * strengths[~obscure[left]].max(initial=0), _OBSCURE_PART * strongest)
+        needed = np.maximum(
+            margins[left] * strengths[~obscure[left]].max(initial=0), _OBSCURE_PART * strongest
+        )
         allowed = ~obscure[left] | (strengths >= needed)
         if chosen and not allowed.any():
             break
