@@ -16,6 +16,7 @@ import pytest
 from scipy import stats
 
 import urnstat as us
+from urnstat._drift.report import change
 from urnstat._report.plots.canvas import open_axes
 from urnstat._results.building import with_details
 
@@ -75,7 +76,8 @@ def test_a_table_has_its_verdict_first_and_a_picture_of_each_changed_column(drif
     parsed = checked(drift.to_html())
     assert parsed.texts[1].startswith("Evidence of a difference, at level 0.05")
     assert parsed.tags.count("figure") == sum(p <= 0.05 for p in drift.adjusted_pvalues.values()) >= 2
-    assert all(finding.change() in parsed.texts for finding in drift["price"].findings)
+    assert all(change(finding) in parsed.texts for finding in drift["price"].findings)
+    assert re.search(r"values above [\d.]+: up from [\d.]+% to", parsed.text)
     assert "Values not tested: order." in parsed.text
     assert parsed.texts.count(MARKUP) == 3  # in the table, as a title, and in the picture
 
@@ -168,6 +170,8 @@ for number, command in enumerate({commands}):
     for number, printed in zip(range(len(commands)), run.stdout.split("=====\n"), strict=False):
         parsed = checked((tmp_path / f"{number}.html").read_text())
         assert " ".join(parsed.texts[1:]).startswith(printed.splitlines()[0])
+        assert not re.search("Verdict at|ejected at alpha", parsed.text)
+        assert " ".join(parsed.texts[1:]).count("proven beyond") <= 1
         assert "figure" in parsed.tags
     assert "Data: goals.txt." in parsed.texts
 

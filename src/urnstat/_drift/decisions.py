@@ -45,6 +45,7 @@ class Decision:
     flagged: list[Any] = field(default_factory=list)
     """In a table, the tests that raise the alarm."""
     last_lines: list[str] = field(default_factory=list)
+    _restated: list[str] = field(default_factory=list)
     keys: dict[str, Any] = field(default_factory=dict)
     """Further keys of the JSON."""
 
@@ -56,6 +57,11 @@ class Decision:
     @property
     def tolerance(self) -> float | None:
         return self.keys.get("tolerance")
+
+    def restate(self, verdict: str) -> None:
+        """A terminal shows the end of a report, so the verdict comes again there. A page has it once."""
+        self.last_lines.append(verdict)
+        self._restated.append(verdict)
 
     def to_dict(self) -> dict[str, Any]:
         if isinstance(self.result, TableResult):
@@ -73,7 +79,8 @@ class Decision:
         else:
             page = result_page(Report(self.result, self.error))
         tone = ALARM if self.rejected else OPEN if self.undecided or self.errors else CLEAR
-        headline, lines = str(self).partition("\n")[0], [*self.last_lines, *page.lines]
+        headline = str(self).partition("\n")[0]
+        lines = [line for line in [*self.last_lines, *page.lines] if line not in self._restated]
         return replace(page, headline=headline, tone=tone, lines=lines, subject=subject).document()
 
     def __str__(self) -> str:
@@ -128,9 +135,7 @@ def decide(
         shown = decision.result
         log_pvalue = shown._log_compared if isinstance(shown, TableResult) else shown.log_pvalue
         decision.rejected = from_log(log_pvalue) <= alpha
-        decision.last_lines.append(
-            f"{'Rejected' if decision.rejected else 'Not rejected'} at alpha = {alpha:g}."
-        )
+        decision.restate(f"{'Rejected' if decision.rejected else 'Not rejected'} at alpha = {alpha:g}.")
     return decision
 
 
@@ -169,7 +174,7 @@ def _by_distance(decision: Decision, tolerance: float) -> None:
         decision.keys["verdict_distance"] = own.interval().to_dict()
     decision.rejected, decision.undecided = verdict == "beyond", verdict == "undecided"
     decision.claims.append(f"{'undecided at' if decision.undecided else verdict} tolerance {tolerance:g}")
-    decision.last_lines.append(f"Verdict at tolerance {tolerance:g}: {verdict}{reason}.")
+    decision.restate(f"Verdict at tolerance {tolerance:g}: {verdict}{reason}.")
     decision.keys |= {"tolerance": tolerance, "verdict": verdict}
 
 
@@ -199,7 +204,7 @@ def _by_ratio(decision: Decision, beyond: list[_BeyondRatio], most: float) -> No
     ]
     claim = f"{words.listing(counts or ['no outcome'])} proven beyond a ratio of {most:g}"
     decision.claims.append(claim)
-    decision.last_lines.append(
+    decision.restate(
         f"{_sentence([claim])} ({words.confidence(decision.error)} confidence){':' if beyond else '.'}"
     )
     for key, outcome, (low, high) in beyond[:_MOST_RATIOS]:

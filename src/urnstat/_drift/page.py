@@ -1,6 +1,5 @@
 """A `TableResult` as a page, all at one level."""
 
-from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -42,17 +41,12 @@ def table_page(
         report.headline(result, alpha, tolerance),
         ALARM if alarms or result.lost else OPEN if unsettled else CLEAR,
         sections,
-        [_tally(rows), *_sizes(result)],
+        _sizes(result),
         header=[result.unit.capitalize(), "Verdict", f"Distance ({words.confidence(alpha)} confidence)"],
         rows=rows,
         tolerance=tolerance,
         remarks=remarks,
     )
-
-
-def _tally(rows: Sequence[Row]) -> str:
-    counts = Counter(row.verdict for row in rows)
-    return f"Verdicts: {', '.join(f'{verdict} ({count:,})' for verdict, count in counts.items())}."
 
 
 def _sizes(result: TableData) -> list[str]:
@@ -77,11 +71,9 @@ def _row(result: TableData, test: report.Row, *, alarm: bool) -> Row:
 
 def _section(result: TableData, key: Any, alpha: float, row: Row) -> Section:
     own = result._report(key, alpha)
-    findings, notes = [finding.change() for finding in own.findings()], own.own_notes()
+    findings, notes = [*map(report.change, own.findings())], report.own_notes(own)
     facts = "; ".join(filter(None, [row.verdict.capitalize(), row.distance and f"distance {row.distance}"]))
-    if not findings:
-        notes.insert(0, "No one value or range stands out.")
-    elif own.result.sample_sizes:
+    if findings and own.result.sample_sizes:
         facts += ". Shares are of the first table's rows, then of the second's"
     ranges = result._entries[key].ranges
     return Section(row.name, [f"{facts}."], sketch_of(own, ranges.label if ranges else None), findings, notes)

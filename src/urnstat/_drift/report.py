@@ -1,6 +1,7 @@
 """A `TableResult` in words, all at one level."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from urnstat._drift.entries import TableData, Together
@@ -149,16 +150,20 @@ def rows(result: TableData, alpha: float, tolerance: float | None = None) -> lis
 def explanations(result: TableData, key: Any, alpha: float) -> list[str]:
     """One test's findings, and then its notes."""
     own = result._report(key, alpha)
-    return [*map(_change, own.findings()), *own.own_notes()]
+    return [*map(change, own.findings()), *own_notes(own)]
 
 
-def _change(finding: Finding) -> str:
-    """Two shares alone would read as the ends of a range."""
+def own_notes(own: Report) -> list[str]:
+    return own.own_notes() if own.findings() else ["No one value or range stands out.", *own.own_notes()]
+
+
+def change(finding: Finding) -> str:
+    """Two shares alone would read as the ends of a range. Bounds on their ratio add little to them."""
     if finding.second is None:
         return finding.change()
     start = f"{finding.description}: "
     way = "up" if finding.observed < finding.expected else "down"
-    return f"{start}{way} from {finding.change().removeprefix(start)}"
+    return f"{start}{way} from {replace(finding, ratio=None).change().removeprefix(start)}"
 
 
 def untested(result: TableData) -> list[str]:
@@ -198,8 +203,8 @@ def body(
         own = result._report(key, alpha)
         for rank, finding in enumerate(own.findings()):
             if rank < _FINDINGS_EACH or finding.outcomes == (None,):
-                lines.append(f"In {title(result, key)}, {_change(finding)}")
-        lines += [f"In {title(result, key)}: {note}" for note in own.own_notes()]
+                lines.append(f"In {title(result, key)}, {change(finding)}")
+        lines += [f"In {title(result, key)}: {note}" for note in own_notes(own)]
     return [*lines, *remarks(result, alpha, alarms, tolerance, command=command)]
 
 
