@@ -10,6 +10,7 @@ from urnstat._arguments import check_flag
 from urnstat._drift import growing
 from urnstat._drift.baselines.baseline import Baseline, as_baseline, columns_beside
 from urnstat._drift.baselines.checking import check_column
+from urnstat._drift.baselines.summarizing import FEWEST_IN_GROUP
 from urnstat._drift.entries import Options
 from urnstat._drift.groups import Compared, compare_groups, join_columns, naming, whole_column
 from urnstat._drift.judging import judge_column
@@ -102,11 +103,12 @@ def compare_shared(
     columns: dict[Any, Compared] = {}
     errors: dict[Any, Exception] = {}
     notes: list[Wording] = []
-    suggest_unit = shared.rows.unit is None and not options.anytime and baseline is None
+    suggest_unit = shared.rows.unit is None and not options.anytime
+    remedy = "pass" if baseline is None else "remake the baseline with"
     for name in shared.second:
         try:
             columns[name], reading = compare(name)
-            notes += _notes(name, reading, suggest_unit=suggest_unit)
+            notes += _notes(name, reading, remedy if suggest_unit else None)
         except (ValueError, TypeError) as error:
             errors[name] = error.with_traceback(None)
         advance(name)
@@ -118,6 +120,8 @@ def compare_shared(
         table = TableResult({name: own.entries[None] for name, own in columns.items()}, "column", lost, new)
     else:
         table = join_columns(columns)
+        if baseline is not None and table.only_in_b:
+            notes.append(sentence(f"A baseline leaves out groups of under {FEWEST_IN_GROUP} rows."))
     return replace(
         table,
         lost=lost,
@@ -155,18 +159,18 @@ def _against(
     return lambda name: check_column(saved[own[name]], shared.second[name](), options)
 
 
-def _notes(name: Any, reading: Reading, *, suggest_unit: bool) -> Iterator[Wording]:
+def _notes(name: Any, reading: Reading, unit_remedy: str | None) -> Iterator[Wording]:
     if reading.scale and reading.scale.odd:
         yield sentence(
             f"In {name_of(name)}, cells that hold no number count as missing: {show(reading.scale.odd)}."
         )
-    if suggest_unit and Name.of(name).repeating_key:
+    if unit_remedy and Name.of(name).repeating_key:
         profiles = reading.profiles or (Profile(reading.a), Profile(reading.b))
         each = max(own.repeats.rows / own.repeats.distinct if own.repeats.distinct else 0 for own in profiles)
         if each >= _MANY_ROWS_A_UNIT and not any(own.nearly_distinct for own in profiles):
             yield sentence(
                 f"Each {name_of(name)} has {each:,.1f} rows on average. Related rows can raise false "
-                "alarms. To count one row for each, pass ",
+                f"alarms. To count one row for each, {unit_remedy} ",
                 option("unit", name),
                 ".",
             )

@@ -208,3 +208,15 @@ def test_an_empty_table_is_named(tmp_path):
     orders(1, 0).to_csv(tmp_path / "b.csv", index=False)
     with pytest.raises(ValueError, match="the second table is empty"):
         us.compare_tables(us.Baseline(orders(0, 100)), tmp_path / "b.csv")
+
+
+@pytest.mark.parametrize("by", [None, "city"])
+@pytest.mark.parametrize("spell", [int, "u{}".format])
+def test_a_unit_is_suggested_if_each_user_has_many_rows(by, spell):
+    first, second = (
+        orders(week).assign(user_id=[spell(1 + i // 6) for i in range(3_000)]) for week in (0, 1)
+    )
+    report = str(us.compare_tables(us.Baseline(first, by=by), second))
+    assert "Each user_id has 6.0 rows" in report
+    assert "remake the baseline with unit='user_id'" in report
+    assert "Each user_id" not in str(us.compare_tables(us.Baseline(first, by=by, unit="user_id"), second))

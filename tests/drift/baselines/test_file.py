@@ -5,6 +5,7 @@ import os
 from datetime import datetime, timedelta
 from pathlib import Path
 
+import numpy as np
 import pytest
 from baseline_tables import KINDS, LABELS, table
 
@@ -119,7 +120,7 @@ def test_a_stray_identifier_does_not_keep_its_words(tmp_path, strays):
 
 def test_a_few_rows_are_not_saved_as_categories(tmp_path):
     few = {"email": ["ann1@mail.com", "bob2@mail.com"]}
-    with pytest.raises(ValueError, match="pass kinds={'email': 'identifier'}"):
+    with pytest.raises(ValueError, match="Pass kinds={'email': 'identifier'}"):
         us.Baseline(few)
     us.Baseline(few, kinds={"email": "identifier"}).save(tmp_path / "b")
     assert "ann" not in (tmp_path / "b").read_text()
@@ -152,3 +153,30 @@ def test_format_1_fixes_the_gap_between_periods():
     times = [datetime(1970, 1, 1) + timedelta(seconds=s) for s in (0, 63_115_200, 126_230_401)]
     (group,) = us.Baseline({"t": times}, kinds={"t": "time"})._columns["t"]["groups"]
     assert group["periods"] == [[0, 63_115_200, 2], [126_230_401, 126_230_401, 1]]
+
+
+@pytest.mark.parametrize("rows", [300, 5_000])
+@pytest.mark.parametrize("spell", [int, float, "+{}".format])
+def test_numbers_that_may_be_identifiers_are_kept_only_if_asked(rows, spell):
+    rng = np.random.default_rng(0)
+    phones = {"phone": [spell(n) for n in (4_700_000_000 + rng.choice(10**8, rows)).tolist()]}
+    with pytest.raises(ValueError, match="kinds={'phone': 'identifier'}, or the kind 'measurement'"):
+        us.Baseline(phones)
+    assert "values" not in us.Baseline(phones, kinds={"phone": "identifier"})._columns["phone"]["groups"][0]
+    assert us.Baseline(phones, kinds={"phone": "measurement"}).kinds == {"phone": "measurement"}
+    amounts = {"bytes": rng.lognormal(22, 3, rows).round(), "mass": 1e9 + rng.random(rows)}
+    assert set(us.Baseline(amounts).kinds.values()) == {"measurement"}
+
+
+def test_a_small_group_is_left_out():
+    staff = {"team": ["a"] * 95 + ["b"] * 5 + ["chiefs"] * 4, "pay": [10, 20] * 50 + [987] * 4}
+    baseline = us.Baseline(staff, by="team")
+    assert [(own["group"], own["rows"]) for own in baseline._columns["pay"]["groups"]] == [
+        ("a", 95),
+        ("b", 5),
+    ]
+    drift = us.compare_tables(baseline, staff)
+    assert drift.only_in_b == ("chiefs",)
+    assert "A baseline leaves out groups of under 5 rows." in str(drift)
+    with pytest.raises(ValueError, match="Every group has under 5 rows"):
+        us.Baseline(staff | {"team": range(104)}, by="team")

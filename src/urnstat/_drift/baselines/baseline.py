@@ -24,8 +24,9 @@ class Baseline:
     """A table's summary, which stands for the first table in `compare_tables` and can be saved.
 
     The table and the options are those of `compare_tables`, and every comparison with the baseline uses the
-    same options. Each column's kind is fixed here, from this table alone. It holds no rows: only the counts
-    of a category's values, a measurement's counts between cuts, and an identifier's forms and repeats.
+    same options. Each column's kind is fixed here, from this table alone. It holds no rows, and of an
+    identifier only forms and repeats. It does hold a category's labels, even names or e-mail addresses, and
+    some or all of a measurement's values. With `by`, it leaves out groups of under 5 rows.
 
     It assumes what `compare_tables` does, and a comparison with it has the same guarantees.
 

@@ -107,7 +107,9 @@ def _on_forms(saved: SavedColumn, side: Side, whole: Column, options: Options) -
     parts = groups.parts_of(side, whole, as_text=True)
     compared, tallies = _by_group(saved, parts, judge, options)
     reading = replace(readings[0], profiles=unlisted.pooled(readings))
-    return _with_together(compared, tallies, reading), reading
+    # Repeats within groups do not add up to the table's, so then the second table speaks for both.
+    profiles = readings[0].profiles if parts.get(None) is whole else (column.profile, column.profile)
+    return _with_together(compared, tallies, reading), replace(reading, profiles=profiles)
 
 
 def _on_cuts(saved: SavedColumn, side: Side, whole: Column, options: Options) -> tuple[Compared, Reading]:

@@ -22,7 +22,7 @@ from urnstat._drift.kinds import (
 )
 from urnstat._drift.names import Name
 from urnstat._drift.profiles import FEWEST_DISTINCT
-from urnstat._errors import InputError
+from urnstat._errors import InputError, option
 from urnstat._labels.order import canonical_order
 from urnstat._sources.columns import Column, counted
 from urnstat._sources.queries import QueriedColumn
@@ -32,6 +32,10 @@ _MOST_LISTED, _MOST_SHORT_LISTED, _SHORT = 800, 2_000, 10**6
 _MOST_PERIODS = 5
 _LEAST_EPOCH = 10**7
 """Whole numbers from here on may be dates such as 20240301, or seconds since 1970."""
+_LEAST_SERIAL, _SERIAL_SPREAD = 10**7, 100
+"""Numbers of phones, cards and passports are at least so large, and within this factor of each other."""
+FEWEST_IN_GROUP = 5
+"""A smaller group is left out, since its columns side by side would give its rows away."""
 
 
 def summarize(
@@ -44,13 +48,11 @@ def summarize(
     reading = read_column(name, whole, whole, chosen, by_name=by_name)
     if reading.otherwise == TIME and _will_move_on(Name.of(name), whole):
         reading = read_column(name, whole, whole, TIME)
-    too_short = whole.rows < FEWEST_DISTINCT and not (chosen or by_name or reading.kind in UNTESTED)
-    if too_short and counted(whole).counts._counts.max(initial=0) == 1:
+    if not (chosen or by_name or reading.kind in UNTESTED) and (sign := _sign_of_keys(name, whole, reading)):
         raise InputError(
-            f"With under {FEWEST_DISTINCT} rows and no value twice, it may be an identifier, and the "
-            "baseline would hold its values. Give more rows, or pass ",
+            f"With {sign}, it may be an identifier, and the baseline would hold its values. Pass ",
             kind_option(name, IDENTIFIER),
-            " or another kind.",
+            f", or the kind {reading.kind!r} to test them.",
         )
     column = SavedColumn(name=to_json(name), kind=reading.kind, kind_chosen=bool(chosen), groups=[])
     if reading.kind in UNTESTED:
@@ -61,6 +63,8 @@ def summarize(
     elif order := counted(whole).counts._order:
         column["order"] = list(map(to_json, order))
     for label, part in groups.parts_of(side, whole, as_text=reading.kind in UNTESTED).items():
+        if part is not whole and part.rows < FEWEST_IN_GROUP:
+            continue
         if "form_rule" in column:
             kept = (unlisted if part is whole else Unlisted(part)).summary(reading.kind, column["form_rule"])
         elif "scale" in column:
@@ -69,7 +73,23 @@ def summarize(
         else:
             kept = _listed(counted(part).counts)
         column["groups"].append(Group(group=to_json(label), rows=part.rows) | kept)
+    if not column["groups"]:
+        small = f"Every group has under {FEWEST_IN_GROUP} rows, and the baseline would give them away."
+        raise InputError(f"{small} Choose another column for ", option("by"), ".")
     return column
+
+
+def _sign_of_keys(name: Any, whole: Column, reading: Reading) -> str | None:
+    """Only the user can tell such a column from an identifier."""
+    if whole.rows < FEWEST_DISTINCT and counted(whole).counts._counts.max(initial=0) == 1:
+        return f"under {FEWEST_DISTINCT} rows and no value twice"
+    if reading.kind != MEASUREMENT or reading.scale or Name.of(name).hints_at_time:
+        return None
+    valued = int(reading.a.rows_up_to(np.array([np.inf]))[0])
+    some = np.unique(np.abs(reading.a.at_ranks(np.unique(np.arange(100) * valued // 100))))
+    low, high = some[len(some) // 10], some[len(some) * 9 // 10]
+    alike = low >= _LEAST_SERIAL and high < min(_SERIAL_SPREAD * float(low), 2.0**64)
+    return "long whole numbers of like size" if alike and np.all(some == np.floor(some)) else None
 
 
 def _will_move_on(name: Name, column: Column) -> bool:
