@@ -13,7 +13,8 @@ from urnstat._data.laws.varying import PitRanges
 from urnstat._data.rounding import Rounding
 from urnstat._hypothesis_tests.per_draw.bands import bands_of_forecasts
 from urnstat._hypothesis_tests.per_draw.laws import FORECASTS
-from urnstat._hypothesis_tests.per_draw.pit_checks import PitChecks, _log_lower_tail
+from urnstat._hypothesis_tests.per_draw.pit_checks import PitChecks
+from urnstat._tails.splits import log_chi_squared_lower_tail
 
 
 @pytest.fixture
@@ -70,7 +71,7 @@ def test_the_lower_tail_of_the_squares_is_never_below_its_whole_series(draws, de
     x = shape - deviations * math.sqrt(shape)
     series = 1 + np.cumprod(x / (shape + np.arange(1, 10**5))).sum()
     exact = shape * math.log(x) - x - math.lgamma(shape + 1) + math.log(series)
-    assert exact <= _log_lower_tail(2 * x, draws) <= exact + 0.05
+    assert exact <= log_chi_squared_lower_tail(2 * x, draws) <= exact + 0.05
 
 
 def test_each_check_keeps_its_level_and_wider_ranges_only_help(rng):

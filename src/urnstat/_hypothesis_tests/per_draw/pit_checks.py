@@ -77,10 +77,8 @@ class PitChecks:
 
     def _spread(self, rows: Ints) -> Part:
         least, most = self._squares[:, rows].sum(axis=1)
-        log_upper, log_lower = (
-            log_chi_squared_tail(least, len(rows)),
-            log_chi_squared_lower_tail(most, len(rows)),
-        )
+        log_upper = log_chi_squared_tail(least, len(rows))
+        log_lower = log_chi_squared_lower_tail(most, len(rows))
         tail = adjusted(Bracket.at(min(log_upper, log_lower), "the sum of squared normal scores"), 0.5)
         return Part(_SPREAD_WEIGHT, tail, partial(self._spread_findings, rows, log_upper < log_lower, tail))
 
