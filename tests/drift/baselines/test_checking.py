@@ -220,3 +220,10 @@ def test_a_unit_is_suggested_if_each_user_has_many_rows(by, spell):
     assert "Each user_id has 6.0 rows" in report
     assert "remake the baseline with unit='user_id'" in report
     assert "Each user_id" not in str(us.compare_tables(us.Baseline(first, by=by, unit="user_id"), second))
+
+
+def test_dates_that_are_months_apart_have_their_values_tested():
+    versions = {"api_version": ["2023-10-16", "2024-06-20"] * 500, "day": ["2024-06-19", "2024-06-20"] * 500}
+    later = {"api_version": ["2023-10-16"] * 1000, "day": ["2024-06-21", "2024-06-22"] * 500}
+    drift = us.compare_tables(us.Baseline(versions), later)
+    assert (drift.verdict(0.05), list(drift.untested)) == ("beyond", ["day"])

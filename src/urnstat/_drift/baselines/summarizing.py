@@ -24,12 +24,14 @@ from urnstat._drift.names import Name
 from urnstat._drift.profiles import FEWEST_DISTINCT
 from urnstat._errors import InputError, option
 from urnstat._labels.order import canonical_order
-from urnstat._sources.columns import Column, counted
+from urnstat._sources.columns import Column, counted, only_missing
+from urnstat._sources.cuts import cut
 from urnstat._sources.queries import QueriedColumn
 
 _MOST_LISTED, _MOST_SHORT_LISTED, _SHORT = 800, 2_000, 10**6
 """A measurement keeps every value if it has so few: more, if they are whole numbers below a million."""
 _MOST_PERIODS = 5
+_QUARTER = 93 * 86_400
 _LEAST_EPOCH = 10**7
 """Whole numbers from here on may be dates such as 20240301, or seconds since 1970."""
 _LEAST_SERIAL, _SERIAL_SPREAD = 10**7, 100
@@ -100,8 +102,17 @@ def _will_move_on(name: Name, column: Column) -> bool:
         return True
     if not (periods := Unlisted(column).periods):
         return moving.years_spanned(counted(column)) <= 2
+    if _are_far_apart(column):
+        return False
     ends = [end for low, high, _ in periods if low < high for end in (low, high)]  # a lone time is none
     return len(periods) <= _MOST_PERIODS and (not ends or ends[-1] - ends[0] <= moving.APART)
+
+
+def _are_far_apart(times: Column) -> bool:
+    """Whether neighbouring times are over a quarter apart, as versions are. Placeholders lie further off."""
+    cells = cut(scales.TIMES.read(times), only_missing(0))
+    gaps = np.zeros(0) if cells is None else cells.lows[1:] - cells.highs[:-1]
+    return bool(np.any((gaps > _QUARTER) & (gaps <= moving.APART)))
 
 
 def _needs_cuts(reading: Reading) -> bool:
