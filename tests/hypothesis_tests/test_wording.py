@@ -89,7 +89,7 @@ def test_a_group_of_categories_is_named_by_values_that_changed():
     names = [f"{number * 7919 % 1000:03}x" for number in range(400)]
     first = dict.fromkeys(names[:100], 100)
     found = descriptions(us.two_sample_test(first, first | dict.fromkeys(names[100:], 2)))[0]
-    examples = re.fullmatch(r"300 rare outcomes \(each seen 2 times\), such as (.*)", found)[1]
+    examples = re.fullmatch(r"the 300 rarest values, such as (.*)", found)[1]
     assert len(set(re.findall(r"'(\w+)'", examples)) & set(names[100:])) == 3
 
 

@@ -210,12 +210,9 @@ def by_probability(number: int, least: float, most: float, *, rarest: bool, comm
 
 def by_pooled_count(number: int, least: float, most: float, *, rarest: bool, commonest: bool) -> str:
     """The `number` outcomes that two samples hold from `least` to `most` times between them."""
-    times = f"{least:,.0f} to {most:,.0f} times"
-    if least == most:
-        times = "once" if most == 1 else f"{most:,.0f} times"
-    kind = "outcome"
     if rarest:
-        kind = "rare outcome"
-    elif commonest:
-        kind = "common outcome"
-    return f"{counted(number, kind)} ({'each ' if number > 1 else ''}seen {times})"
+        return f"the {counted(number, 'rarest value')}"
+    if commonest:
+        return f"the {counted(number, 'commonest value')}"
+    times = f"{most:,.0f}" if least == most else f"{least:,.0f} to {most:,.0f}"
+    return f"the {counted(number, 'value')} seen {times} times in all"

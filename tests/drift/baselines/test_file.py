@@ -165,6 +165,7 @@ def test_numbers_that_may_be_identifiers_are_kept_only_if_asked(rows, spell):
     assert "values" not in us.Baseline(phones, kinds={"phone": "identifier"})._columns["phone"]["groups"][0]
     assert us.Baseline(phones, kinds={"phone": "measurement"}).kinds == {"phone": "measurement"}
     amounts = {"bytes": rng.lognormal(22, 3, rows).round(), "mass": 1e9 + rng.random(rows)}
+    amounts |= {"key_size": rng.integers(10**7, 10**8, rows), "rupiah": rng.lognormal(21, 0.7, rows).round()}
     assert set(us.Baseline(amounts).kinds.values()) == {"measurement"}
 
 

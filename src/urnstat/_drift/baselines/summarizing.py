@@ -34,8 +34,8 @@ _MOST_PERIODS = 5
 _QUARTER = 93 * 86_400
 _LEAST_EPOCH = 10**7
 """Whole numbers from here on may be dates such as 20240301, or seconds since 1970."""
-_LEAST_SERIAL, _SERIAL_SPREAD = 10**7, 100
-"""Numbers of phones, cards and passports are at least so large, and within this factor of each other."""
+_SERIAL_DIGITS = range(9, 20)
+"""The lengths of the numbers of phones, cards and passports."""
 FEWEST_IN_GROUP = 5
 """A smaller group is left out, since its columns side by side would give its rows away."""
 
@@ -89,9 +89,9 @@ def _sign_of_keys(name: Any, whole: Column, reading: Reading) -> str | None:
         return None
     valued = int(reading.a.rows_up_to(np.array([np.inf]))[0])
     some = np.unique(np.abs(reading.a.at_ranks(np.unique(np.arange(100) * valued // 100))))
-    low, high = some[len(some) // 10], some[len(some) * 9 // 10]
-    alike = low >= _LEAST_SERIAL and high < min(_SERIAL_SPREAD * float(low), 2.0**64)
-    return "long whole numbers of like size" if alike and np.all(some == np.floor(some)) else None
+    shortest, longest = (len(f"{some[len(some) * tenths // 10]:.0f}") for tenths in (1, 9))
+    alike = shortest == longest and longest in _SERIAL_DIGITS and np.all(some == np.floor(some))
+    return f"whole numbers that have {longest} digits each" if alike else None
 
 
 def _will_move_on(name: Name, column: Column) -> bool:
