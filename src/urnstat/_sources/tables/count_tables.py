@@ -56,8 +56,8 @@ def refuse_table_of_counts(
         if suspect:
             with table.naming_faults():
                 raise _refusal(name)
-    if may_list and is_narrow:
-        _refuse_shares(listing, others)
+        if may_list and is_narrow and listing.first_rows and _are_shares(name, _first_values(table, name)):
+            raise _refusal_of_shares(name)
 
 
 def refuse_tables_of_counts(tables: Sequence[Table], by: Any) -> None:
@@ -65,16 +65,8 @@ def refuse_tables_of_counts(tables: Sequence[Table], by: Any) -> None:
     first, second = tables[0], tables[-1]  # one table alone is set against itself
     loosely = first.is_file or second.is_file
     for table in tables:
-        names = table.names()
-        for name in names if len(names) <= _MOST_KEYS + 1 else ():
-            rest = _Listing(table, [other for other in names if other != name])
-            if _is_count_name(name):
-                suspect = rest.crosses(name)
-            else:
-                suspect = len(names) > 2 and rest.is_grid and rest.beside_typical_counts(name)
-                suspect = suspect and any(_is_balanced(table, key, None) for key in rest.keys)
-            if suspect:
-                raise _refusal(name)
+        if len(table.names()) <= _MOST_KEYS + 1:
+            _refuse_crossed(table)
     # Or both tables list mostly the same outcomes, beside a column named as counts or beside just one.
     pairs = pair_names(first.names(), second.names(), loosely)
     groups = list(pair_names([] if by is None else [by], list(pairs), loosely).values())
@@ -86,9 +78,27 @@ def refuse_tables_of_counts(tables: Sequence[Table], by: Any) -> None:
         for name in suspects if _list_the_same(a, b) else ():
             if name != outcome and _may_be_counts_of(a, name) and b.beside_counts(pairs[name]):
                 raise _refusal(name)
-    for name in pairs if len(first.names()) <= _MOST_KEYS + 1 else ():
-        if (rest := _Listing(first, [other for other in first.names() if other != name])).is_by_design:
-            _refuse_shares(rest, [name])
+
+
+def _refuse_crossed(table: Table) -> None:
+    """Raises if one column may hold the counts, or the shares, of the combinations of all the others."""
+    names = table.names()
+    # One look at each column's first rows rules most tables out.
+    rows = _Listing(table, names).first_rows
+    margins = dict(zip(names, rows.margins, strict=True)) if rows else {}
+    for name in names:
+        rest = _Listing(table, [other for other in names if other != name])
+        if _is_count_name(name) and rest.crosses(name):
+            raise _refusal(name)
+        if not margins:
+            continue
+        combinations = math.prod(len(margins[key]) for key in rest.keys)
+        may_be_grid = len(rest.keys) > 1 and margins[name].total >= _FULL * combinations
+        balanced = may_be_grid and any(_is_balanced(table, key, margins[key]) for key in rest.keys)
+        if balanced and rest.is_grid and rest.beside_typical_counts(name):
+            raise _refusal(name)
+        if _are_shares(name, margins[name]) and rest.is_by_design:
+            raise _refusal_of_shares(name)
 
 
 class _Listing:
@@ -144,23 +154,34 @@ class _Listing:
         return self.all_rows is not None and _is_by_design(self.all_rows)
 
 
-def _refuse_shares(listing: _Listing, names: Sequence[Any]) -> None:
-    """Raises if a short table lists each outcome once, beside fractions that add up to 1 or 100."""
-    rows = listing.first_rows
-    for name in names if rows is not None and 1 < len(rows.amounts) < FIRST_ROWS else ():
-        try:
-            counts = listing.table.tally([name]).margins[0]
-            texts = np.repeat(list(map(str, counts._labels)), counts._counts).tolist()
-            values = np.array([float(text.rstrip("%").replace(",", ".")) for text in texts])
-        except (TypeError, ValueError):
-            continue
-        fractions = any(0 < value < 100 and (value % 1 or "%" in texts[0]) for value in values)
-        if fractions and values.min() >= 0 and (name == "proportion" or are_shares(values)):
-            raise InputError(
-                f"No two rows have the same labels, and {name!r} seems to hold their shares, which have lost "
-                "the sample size. Give the counts instead. If each row is one sample, pass ",
-                *(option("count_column", False), "."),
-            )
+def _first_values(table: Table, name: Any) -> Counts:
+    """Those of a column's first rows. There are none if it cannot be read."""
+    try:
+        return table.head(FIRST_ROWS).tally([name]).margins[0]
+    except (TypeError, ValueError):
+        return Counts({})
+
+
+def _are_shares(name: Any, column: Counts) -> bool:
+    """Whether a short column holds fractions that add up to 1 or 100."""
+    if not 1 < column.total < FIRST_ROWS:
+        return False
+    texts = np.repeat(list(map(str, column._labels)), column._counts).tolist()
+    try:
+        values = np.array([float(text.rstrip("%").replace(",", ".")) for text in texts])
+    except ValueError:
+        return False
+    fractions = any(0 < value < 100 and (value % 1 or "%" in texts[0]) for value in values)
+    return bool(fractions and values.min() >= 0 and (name == "proportion" or are_shares(values)))
+
+
+def _refusal_of_shares(name: Any) -> InputError:
+    return InputError(
+        f"No two rows have the same labels, and {name!r} seems to hold their shares, which have lost the "
+        "sample size. Give the counts instead. If each row is one sample, pass ",
+        option("count_column", False),
+        ".",
+    )
 
 
 def _distinct_rows(table: Table, keys: Sequence[Any]) -> Tally | None:
@@ -173,22 +194,14 @@ def _distinct_rows(table: Table, keys: Sequence[Any]) -> Tally | None:
 
 def _is_balanced(table: Table, name: Any, counts: Counts | None) -> bool:
     """Whether a column's labels have about equally many rows, as in a grid. The last may be cut short."""
-    try:
-        counts = table.head(FIRST_ROWS).tally([name]).margins[0] if counts is None else counts
-    except (TypeError, ValueError):
-        return False
-    rows = counts._counts
+    rows = (_first_values(table, name) if counts is None else counts)._counts
     return bool(len(rows) > 1 and rows.max() > 1 and np.count_nonzero(rows < rows.max() - 1) <= 1)
 
 
 def _amounts(table: Table, name: Any) -> list[int]:
     """The first rows of a column. There are none unless they are whole numbers, 0 or more, and not all 1."""
-    try:
-        counts = table.head(FIRST_ROWS).tally([name]).margins[0]
-    except (TypeError, ValueError):
-        return []
     amounts = []
-    for label, rows in counts.to_dict().items():
+    for label, rows in _first_values(table, name).to_dict().items():
         if (whole := _WHOLE.fullmatch(str(label))) is None:
             return []
         amounts += [int(whole[1] or re.sub(r"\D", "", whole[2]))] * rows
