@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from urnstat._arguments import check_choice
+from urnstat._blas import one_thread
 from urnstat._errors import InputError, Wording, option
 from urnstat._estimation import histograms
 from urnstat._estimation.choices import METHODS, SHAPES, TESTED_SHAPES, with_article
@@ -38,6 +39,7 @@ _FEWEST_ROUNDED = 6
 """Fewer distinct outcomes often share a step by chance."""
 
 
+@one_thread()
 def estimate(data: Any, support: Any, *, shape: str, bounds: Any = None, method: str = "auto") -> Estimate:
     """Which distribution on `support` gave these independent draws?
 

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from urnstat._arguments import check_flag, check_whole
+from urnstat._blas import one_thread
 from urnstat._data.laws.continuous import Continuous
 from urnstat._errors import InputError, Wording, option
 from urnstat._planning.arguments import check_errors, check_not_a_rate, check_ratio, check_sizes
@@ -19,6 +20,7 @@ _ANY_MISS = 0.2
 """Stands in for beta where the samples and the alternative are given, and the miss is the answer."""
 
 
+@one_thread()
 def plan(
     reference: Any,
     *,

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from urnstat._blas import one_thread
 from urnstat._results.effect import ByOutcome, Effect
 from urnstat._results.finding import Finding
 from urnstat._results.ratios import Ratios
@@ -94,6 +95,7 @@ class ResultData:
         return None if self._details.null_mean is None else float(self._details.null_mean())
 
     @cached_property
+    @one_thread()
     def _findings(self) -> Sequence[Finding]:
         return self._find()
 
@@ -101,6 +103,7 @@ class ResultData:
     def _ratios(self) -> Ratios | None:
         return self._details.ratios() if self._details.ratios else None
 
+    @one_thread()
     def _distance_ends(self, error: float) -> tuple[float, float]:
         """They cross only if no distribution explains the counts. The upper end then means nothing."""
         if isinstance(self._details.distance, str):

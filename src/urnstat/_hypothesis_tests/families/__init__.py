@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from urnstat._arguments import check_choice
+from urnstat._blas import one_thread
 from urnstat._data import Counts, Distribution, place
 from urnstat._errors import InputError, option
 from urnstat._hypothesis_tests.families.count_parts import count_parts
@@ -32,6 +33,7 @@ _NO_DISTANCE = (
 )
 
 
+@one_thread()
 def family_test(data: Any, family: str, *, trials: int | None = None, statistic: str = "auto") -> Result:
     """Do the data come from some member of this family, whose parameters are unknown?
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from urnstat import _intervals as distance
 from urnstat import _statistics
 from urnstat._arguments import check_fraction
+from urnstat._blas import one_thread
 from urnstat._data import Layout, Placement
 from urnstat._groups.evidence import Evidence, from_placement
 from urnstat._groups.groups import ObservedStatistic
@@ -69,6 +70,7 @@ def omnibus_share(layout: Layout) -> float:
     return 1.0 if layout.size <= 2 else 0.9
 
 
+@one_thread()
 def judge_placement(
     placed: Placement,
     *,

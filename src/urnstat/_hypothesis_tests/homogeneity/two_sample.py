@@ -9,6 +9,7 @@ import numpy as np
 from urnstat import _intervals as distance
 from urnstat import _statistics
 from urnstat._arguments import check_flag
+from urnstat._blas import one_thread
 from urnstat._data import Aligned, align
 from urnstat._groups.evidence import Evidence, from_pair
 from urnstat._groups.groups import ObservedStatistic
@@ -73,6 +74,7 @@ def two_sample_test(
     return judge_aligned(align(*as_two_counts(a, b)), statistic=statistic, epsilon=epsilon, anytime=anytime)
 
 
+@one_thread()
 def judge_aligned(
     aligned: Aligned, *, statistic: str = "auto", epsilon: float | None = None, anytime: bool = False
 ) -> Result:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from urnstat._arguments import check_choice
+from urnstat._blas import one_thread
 from urnstat._data import Counts
 from urnstat._data.crosstab import Crosstab
 from urnstat._hypothesis_tests import judge
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
+@one_thread()
 def independence_test(x: Any, y: Any = None, *, statistic: str = "auto") -> Result:
     """Is the outcome independent of the group? That is, do all groups come from one distribution?
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from urnstat._arrays import Ints
+from urnstat._blas import one_thread
 from urnstat._data.inputs import is_instance
 from urnstat._data.laws.from_torch import from_torch
 from urnstat._data.laws.varying import is_law, varying_law
@@ -31,6 +32,7 @@ _LEFT_BY_A_SHIFT = 0.2
 """A shift is suggested if it leaves no more than this part of the excess log loss."""
 
 
+@one_thread()
 def per_draw_test(outcomes: Any, probabilities: Any = None, *, logits: Any = None, rng: Any = 0) -> Result:
     """Does each of `outcomes` come from its own row of `probabilities`, or of `logits`?
 
