@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -31,11 +31,15 @@ def position(name: str, names: Sequence[str]) -> int:
     return found[0]
 
 
-def positions(wanted: Sequence[str], names: Sequence[str]) -> list[int]:
-    """`position` of each, in time that grows only as the number of columns."""
-    times = Counter(names)
-    exact = {name: i for i, name in enumerate(names) if times[name] == 1}
-    return [exact[name] if name in exact else position(name, names) for name in wanted]
+class Positions:
+    """`position` among these names. An exact name takes the same time however many there are."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._names, times = names, Counter(names)
+        self._exact = {name: i for i, name in enumerate(names) if times[name] == 1}
+
+    def of(self, wanted: Iterable[str]) -> list[int]:
+        return [self._exact[name] if name in self._exact else position(name, self._names) for name in wanted]
 
 
 def pair_names(names: Sequence[Any], others: Sequence[Any], loosely: bool = True) -> dict[Any, Any]:

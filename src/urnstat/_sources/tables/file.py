@@ -19,7 +19,7 @@ from urnstat._sources.arrays import count_array
 from urnstat._sources.files.datafile import DataFile
 from urnstat._sources.files.engine import T, side_by_side
 from urnstat._sources.files.format import notes
-from urnstat._sources.files.names import name_key, naming_faults, position, positions, quoted
+from urnstat._sources.files.names import Positions, name_key, naming_faults, position, quoted
 from urnstat._sources.files.scan import Scan
 from urnstat._sources.files.strays import leave_out
 from urnstat._sources.queries import EXACT_FLOATS, FEW_ROWS, QueriedColumn
@@ -66,6 +66,7 @@ class FileTable(Table):
                 # A row without a count stands for no sample.
                 **({} if count_column is None else {"empty_rows": "skip"}),
             )
+            self._positions = Positions(self._format.names)
             self._count_columns = [] if count_column is None else self._places([count_column])
         self._kept: Scan | None = None
         self._length = 0
@@ -188,7 +189,7 @@ class FileTable(Table):
     def _places(self, names: Sequence[Any]) -> list[int]:
         only = next(filter(None, self._format.names), "")
         with self.naming_faults():
-            return positions([only if name is None else str(name) for name in names], self._format.names)
+            return self._positions.of(only if name is None else str(name) for name in names)
 
     @contextmanager
     def _scanning(self, places: Sequence[int], *, refusing: bool = True) -> Iterator[Scan]:
