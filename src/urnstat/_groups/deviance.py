@@ -14,7 +14,7 @@ def binomial_deviance(counts: Floats, expected: Floats, trials: Floats | float) 
 
 
 def two_by_two_deviance(
-    counts: Floats, expected: Floats, row: Floats | float, column: Floats | float, total: float
+    counts: Floats, expected: Floats, row: Floats | float, column: Floats | float, total: Floats | float
 ) -> Floats:
     """For tables whose first cell holds `counts`, and whose first `row` and `column` have these totals."""
     first_row = binomial_deviance(counts, expected, row)

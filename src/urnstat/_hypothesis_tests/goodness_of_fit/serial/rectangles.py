@@ -93,24 +93,37 @@ def _repeated(cycle: Ints, size: int) -> Ints:
 def _strongest(tables: Sequence[_Table]) -> Iterator[Finding]:
     """Each set of rows shares its weight among the sets of columns, and each of those between two tails."""
     check_total(np.concatenate([table.row_shares for table in tables]) * _SHARES.sum())
-    best, least = None, WORTH_COMPUTING
+    alike: dict[int, list[_Table]] = {}
     for table in tables:
-        total = float(table.counts.sum())
-        rows, columns = table.rows @ table.counts.sum(axis=1), _MEMBERS @ table.counts.sum(axis=0)
-        seen, due = table.rows @ table.counts @ _MEMBERS.T, np.outer(rows, columns) / max(total, 1)
-        rows = rows[:, None]
-        deviance = two_by_two_deviance(seen, due, rows, columns, total)
-        costs = -log_weights(np.outer(table.row_shares, _SHARES) / 2, copies=2)
-        row, column = divmod(int(np.argmin(costs - deviance)), len(_SETS))
-        if (rough := (costs - deviance)[row, column]) < least:
-            numbers = seen[row, column], rows[row, 0], columns[column], total
-            best, least = (table, row, column, numbers, costs[row, column]), rough
-    if best is not None:
-        table, row, column, (count, draws, marked, total), cost = best
-        mean = float(draws * marked / total)
-        log_pvalue = float(log_hypergeometric_tail(count, draws, marked, total, upper=count > mean)) + cost
-        if log_pvalue < 0 and not math.isclose(count, mean):
-            yield Finding(table.describe(row, column), int(count), mean, float(log_pvalue))
+        alike.setdefault(len(table.rows), []).append(table)
+    rough, table, row, column = min(map(_clearest, alike.values()), key=lambda found: found[0])
+    if rough >= WORTH_COMPUTING:
+        return
+    by_column = table.rows[row] @ table.counts
+    count, draws = by_column @ _MEMBERS[column], by_column.sum()
+    marked, total = table.counts.sum(axis=0) @ _MEMBERS[column], float(table.counts.sum())
+    mean = float(draws * marked / total)
+    log_tail = float(log_hypergeometric_tail(count, draws, marked, total, upper=count > mean))
+    log_pvalue = log_tail + _costs(table.row_shares)[row, column]
+    if log_pvalue < 0 and not math.isclose(count, mean):
+        yield Finding(table.describe(row, column), int(count), mean, float(log_pvalue))
+
+
+def _clearest(tables: Sequence[_Table]) -> tuple[float, _Table, int, int]:
+    """Of tables with the same sets of rows, the least rough log p-value, and where its rectangle lies."""
+    counts, sets = np.array([table.counts for table in tables], dtype=float), tables[0].rows
+    totals = counts.sum(axis=(1, 2), keepdims=True)
+    rows, columns = sets @ counts.sum(axis=2, keepdims=True), counts.sum(axis=1, keepdims=True) @ _MEMBERS.T
+    seen, due = sets @ counts @ _MEMBERS.T, rows * columns / np.maximum(totals, 1)
+    costs = _costs(np.array([table.row_shares for table in tables]))
+    rough = costs - two_by_two_deviance(seen, due, rows, columns, totals)
+    which, row, column = map(int, np.unravel_index(rough.argmin(), rough.shape))
+    return float(rough[which, row, column]), tables[which], row, column
+
+
+def _costs(row_shares: Floats) -> Floats:
+    """What each rectangle's log p-value pays for its weight."""
+    return -log_weights(row_shares[..., None] * _SHARES / 2, copies=2)
 
 
 def _pair_words(view: View, lag: int, first: int, second: int) -> str:
