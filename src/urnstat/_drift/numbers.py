@@ -54,8 +54,15 @@ def differ_as_codes(aligned: Aligned) -> bool:
     """Are whole numbers jagged in a table, and do they differ one by one far more than in any interval?"""
     size = aligned.outcomes.size - aligned.outcomes.missing
     first, second = aligned.first[:size], aligned.second[:size]
-    a, b = int(first.sum()), int(second.sum())
-    if not (aligned.outcomes.integers and a and b):
+    if not (aligned.outcomes.integers and differ_one_by_one(first, second)):
+        return False
+    return is_jagged_in(aligned, first) or is_jagged_in(aligned, second)
+
+
+def differ_one_by_one(first: Ints, second: Ints) -> bool:
+    """Do the counts of ordered cells differ far more than those of any interval, and than by chance?"""
+    size, a, b = len(first), int(first.sum()), int(second.sum())
+    if not (a and b):
         return False
     pooled, gaps, scale = first + second, first / a - second / b, 1 / a + 1 / b
     # Pearson's statistic, less what chance alone gives it, and its variance by chance.
@@ -64,9 +71,7 @@ def differ_as_codes(aligned: Aligned) -> bool:
     if excess <= 4 * max(variance, 1) ** 0.5:
         return False
     scattered = min(float(np.abs(gaps).sum()), (excess * scale) ** 0.5) / 2
-    if scattered <= 3 * intervals.gap_between(first, second):
-        return False
-    return is_jagged_in(aligned, first) or is_jagged_in(aligned, second)
+    return scattered > 3 * intervals.gap_between(first, second)
 
 
 def plainly_differ_as_codes(aligned: Aligned) -> bool:

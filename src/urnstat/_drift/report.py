@@ -205,6 +205,10 @@ def body(
             if rank < _FINDINGS_EACH or finding.outcomes == (None,):
                 lines.append(f"In {title(result, key)}, {change(finding)}")
         lines += [f"In {title(result, key)}: {note}" for note in own_notes(own)]
+    for row in shown:  # Its notes say why a test that differs has no upper end.
+        unbounded = row.interval is not None and row.interval.high == 1
+        if unbounded and row.key not in alarms and result._differs(row.key, alpha):
+            lines += [f"In {row.name}: {note}" for note in result._report(row.key, alpha).own_notes()]
     return [*lines, *remarks(result, alpha, alarms, tolerance, command=command)]
 
 

@@ -227,3 +227,20 @@ def test_dates_that_are_months_apart_have_their_values_tested():
     later = {"api_version": ["2023-10-16"] * 1000, "day": ["2024-06-21", "2024-06-22"] * 500}
     drift = us.compare_tables(us.Baseline(versions), later)
     assert (drift.verdict(0.05), list(drift.untested)) == ("beyond", ["day"])
+
+
+@pytest.mark.parametrize("by", [None, "shop"])
+def test_recoded_whole_numbers_are_never_within(by):
+    rng = np.random.default_rng(0)
+    codes = rng.permutation(np.arange(10_000, 30_000))
+    first, same, recoded = (
+        {"item": rng.choice(own, 50_000), "shop": rng.choice(["x", "y"], 50_000)}
+        for own in (codes[:10_000], codes[:10_000], codes[10_000:])
+    )
+    baseline = us.Baseline(first, by=by)
+    assert us.compare_tables(baseline, same).verdict(0.05) == "within"
+    drift = us.compare_tables(baseline, recoded)
+    assert drift.verdict(0.05) == "undecided"
+    assert "the kind 'category'" in drift.summary(tolerance=0.05)
+    remade = us.Baseline(first, by=by, kinds={"item": "category"})
+    assert us.compare_tables(remade, recoded).verdict(0.05) == "beyond"

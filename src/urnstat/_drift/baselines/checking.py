@@ -24,13 +24,13 @@ from urnstat._drift.kinds import (
     quickest,
     read_column,
 )
-from urnstat._drift.numbers import plainly_differ_as_codes
+from urnstat._drift.numbers import differ_one_by_one, plainly_differ_as_codes
 from urnstat._drift.stratified import stratified_test
 from urnstat._errors import InputError, Wording, option
 from urnstat._hypothesis_tests.homogeneity.measurements import distance_on_cells
 from urnstat._labels.matching import match_values
 from urnstat._labels.values import show
-from urnstat._results.building import ratios_at_share, with_details
+from urnstat._results.building import ratios_at_share, with_details, with_notes
 from urnstat._results.combining import check_total
 from urnstat._sources.columns import Column, CountedColumn, counted, only_missing
 from urnstat._sources.queries import QueriedColumn
@@ -38,6 +38,11 @@ from urnstat._sources.queries import QueriedColumn
 # The first table alone chose the test, so each that it might have chosen has its own part of alpha.
 _EACH_USUAL, _EACH_FORM_RULE, _EACH_TEXT_SCALE = 0.3, 0.014, 0.005
 check_total(np.array([_EACH_USUAL, _EACH_FORM_RULE, _EACH_TEXT_SCALE]), [3, 5, 3])
+
+_MAY_BE_CODES = (
+    "Single values changed more than ranges did, as with codes, and the baseline holds only ranges. To "
+    "measure such a change, remake the baseline with the kind 'category' for this column."
+)
 
 Side = Counts | QueriedColumn | groups.Side
 Judged = tuple[Entry, list[Counts]]
@@ -160,10 +165,19 @@ def _between_cuts(group: Group, reading: Reading, options: Options) -> Judged:
     sizes = sum(every["counts"]) + missing[0], int(cells.second.sum()) + missing[2]
     distance = partial(distance_on_cells, fine, (missing[0], missing[2]))
     result = with_details(entry.result, distance=distance, metric="interval")
+    whole = reading.scale is None and all(from_json(cut) % 1 == 0 for cut in every["cuts"])
+    if whole and not reading.fixed and differ_one_by_one(fine.first, fine.second):
+        result = with_details(result, distance=partial(_up_to_one, distance), metric="tv")
+        result = with_notes(result, [_MAY_BE_CODES].copy)
     labels = np.append(cells.highs, np.nan)
     sides = (cells.first, missing[1]), (cells.second, missing[2])
     counts = [Counts._from_rows(labels, np.append(*own)) for own in sides]
     return replace(entry, result=replace(result, samples=sum(sizes), sample_sizes=sizes)), counts
+
+
+def _up_to_one(on_intervals: Callable[[float], tuple[float, float]], error: float) -> tuple[float, float]:
+    """Total variation is at least the distance on intervals, and counts between cuts set it no limit."""
+    return on_intervals(error)[0], 1.0
 
 
 def _by_group(
