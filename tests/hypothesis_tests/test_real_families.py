@@ -275,3 +275,12 @@ def test_na_in_a_column_is_called_missing(null, tmp_path, capsys):
     if "--family" in null:
         assert run([*command, "--drop-missing"]) == 0
         assert "Read 200 samples" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("share", [0.0001, 0.01, 0.1])
+def test_values_with_more_digits_than_the_rest_keep_the_level(share):
+    rng, finer = np.random.default_rng(0), np.arange(20_000) < share * 20_000
+    samples = [np.where(finer, exact.round(1), exact.round()) for exact in rng.normal(170, 10, (20, 20_000))]
+    assert_level([us.family_test(sample, "normal").pvalue for sample in samples])
+    skewed = rng.gamma(30, 2, 20_000)
+    assert us.family_test(np.where(finer, skewed.round(1), skewed.round()), "normal").pvalue < 1e-6

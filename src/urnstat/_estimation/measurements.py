@@ -8,16 +8,13 @@ from typing import Any
 import numpy as np
 
 from urnstat._arrays import Floats, Ints
+from urnstat._data.off_grid import round_strays
 from urnstat._errors import InputError, Wording, option
 from urnstat._report import words
 from urnstat._sources.reals import ascending
 
 _MOST_STARTS = 512
 """How many windows of one width are taken from each end of a sample."""
-_CROWD, _FEWEST_COMMON = 10, 4
-"""A grid is evident if a typical value is seen so many times, and so many values are about that common."""
-_REACH, _DOMINANCE = 0.7, 3
-"""A point of the grid takes in the values within this many steps, if it is this many times as common."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +81,7 @@ def read_measurements(data: Any, shape: str, bounds: Any) -> Measurements:
     firsts = np.flatnonzero(np.append(True, np.diff(inside) > _float_noise(inside)))
     if len(firsts) < 2:
         raise ValueError("A density needs at least two different values. List the outcomes as the support.")
-    return Measurements(*_strays_rounded(inside[firsts], np.add.reduceat(counts, firsts)), (low, high))
+    return Measurements(*round_strays(inside[firsts], np.add.reduceat(counts, firsts)), (low, high))
 
 
 def _read_bounds(bounds: Any, shape: str) -> tuple[float, float]:
@@ -112,27 +109,3 @@ def _float_noise(values: Floats) -> float:
     gaps = np.sort(np.diff(values))
     is_noise = (gaps[1:-3] / 100 > gaps[:-4]) & (gaps[4:] / 1.02 < gaps[1:-3])
     return float(gaps[:-4][is_noise].max(initial=0))
-
-
-def _strays_rounded(values: Floats, counts: Ints) -> tuple[Floats, Ints]:
-    """Where most samples were rounded to an even grid, rounds the others too, such as 170.1 among integers.
-
-    Left alone, each would look like a valley between two points of the grid.
-    """
-    ordered = np.sort(counts)
-    typical = ordered[np.searchsorted(np.cumsum(ordered), ordered.sum() / 2)]
-    gaps = np.diff(values[counts >= typical / 2])
-    if typical < _CROWD or len(gaps) + 1 < _FEWEST_COMMON:
-        return values, counts
-    step = np.median(gaps)
-    if np.mean(np.abs(gaps - step) < step / 4) < 0.5:
-        return values, counts
-    reach, below = _REACH * step, np.append(0, np.cumsum(counts))
-    near = below[np.searchsorted(values, values + reach)] - below[np.searchsorted(values, values - reach)]
-    points = values[counts >= _DOMINANCE * np.maximum(near - counts, 1)]
-    if not len(points):
-        return values, counts
-    nearest = points[np.searchsorted(points[:-1] / 2 + points[1:] / 2, values)]
-    rounded = np.where(np.abs(values - nearest) < reach, nearest, values)
-    distinct, firsts = np.unique(rounded, return_index=True)
-    return distinct, np.add.reduceat(counts, firsts)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from urnstat._arrays import Floats, Ints
+from urnstat._data.off_grid import round_strays
 from urnstat._errors import InputError, Wording
 from urnstat._hypothesis_tests.families.real.findings import describe
 from urnstat._hypothesis_tests.families.real.parts import chosen_ranks, draw_ordered, joint_tail, standardised
@@ -68,7 +69,7 @@ def _read(data: Any) -> tuple[Floats, Ints]:
         raise ValueError(f"There are {size:,} observations, past the limit of {_MOST:,}. Test a random part.")
     if values[0] == values[-1]:
         raise ValueError(f"All {size:,} observations are {values[0]:g}, so they have no shape to test.")
-    return merge_near_ties(values, counts)
+    return round_strays(*merge_near_ties(values, counts))
 
 
 def _check_rounding(sample: RealSample) -> None:
