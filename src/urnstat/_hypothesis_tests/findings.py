@@ -7,7 +7,6 @@ from itertools import product
 import numpy as np
 
 from urnstat._arrays import Bools, Floats, Ints
-from urnstat._blas import one_thread
 from urnstat._groups import shares
 from urnstat._groups.evidence import Evidence, Line
 from urnstat._groups.groupings import grouping_checks
@@ -56,7 +55,6 @@ class Lead:
     log_weight: float
 
 
-@one_thread()
 def leads(evidence: Evidence, floor: float) -> list[Lead]:
     """The findings, most significant first. No adjusted log p-value is put below `floor`."""
     null = evidence.null

@@ -11,7 +11,6 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from urnstat._arrays import Bools, Floats, Ints
-from urnstat._blas import one_thread
 from urnstat._data import Aligned
 from urnstat._data.crosstab import Crosstab
 from urnstat._groups.evidence import Evidence, from_pair
@@ -73,8 +72,7 @@ class Contrast:
         """By the two-sample test's deep parts. The table has an everyday part of its own."""
         if self.evidence.line.size == 2:
             return two_cell_test(self.evidence)
-        with one_thread():
-            return combine(deep_parts(self.evidence, pair_scored(self.evidence, "auto"))).tail
+        return combine(deep_parts(self.evidence, pair_scored(self.evidence, "auto"))).tail
 
     @cached_property
     def closer_guess(self) -> float:
