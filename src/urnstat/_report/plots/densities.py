@@ -49,7 +49,7 @@ def plot_fitted_density(
         top *= 1.3
         low, high = np.minimum(band(x), top)
         handles.append(ax.fill_between(x, low, high, facecolor=(MARKS[0], 0.15), zorder=0, label="95% band"))
-        ax.plot(x, low, x, high, color=MARKS[0], linestyle=":", linewidth=1)
+        ax.plot(x, low, x, np.where(high < top, high, np.nan), color=MARKS[0], linestyle=":", linewidth=1)
     ax.set_ylim(0, float(top))
     hidden = total - int(below[chosen[-1]] - below[chosen[0]])
     beyond = f" ({words.counted(hidden, 'sample')} further out)" if hidden else ""
