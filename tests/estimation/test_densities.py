@@ -282,3 +282,12 @@ def test_rounded_values_against_a_fit_are_told_their_step():
     fit = us.estimate(masses[:200], float, shape="unimodal")
     assert "rounded(25)" in str(us.identity_test(masses[200:], fit))
     assert us.identity_test(masses[200:], fit.rounded(25)).pvalue > 0.001
+
+
+@pytest.mark.parametrize(
+    ("sign", "shape", "bounds"), [(1, "decreasing", (60, None)), (-1, "increasing", (None, -60))]
+)
+def test_the_last_cell_may_be_ten_times_as_wide_as_the_one_before(sign, shape, bounds):
+    exact = np.random.default_rng(0).uniform(60, 105, 200_000)
+    two_digits = np.where(exact < 99.5, exact.round(), 100)
+    assert us.shape_test(sign * two_digits, float, shape=shape, bounds=bounds).pvalue > 0.01

@@ -244,3 +244,10 @@ def test_recoded_whole_numbers_are_never_within(by):
     assert "the kind 'category'" in drift.summary(tolerance=0.05)
     remade = us.Baseline(first, by=by, kinds={"item": "category"})
     assert us.compare_tables(remade, recoded).verdict(0.05) == "beyond"
+
+
+def test_a_measurements_ratios_pay_for_the_choice_of_values_or_cuts():
+    first, second = ({"x": own} for own in 1.5 * np.random.default_rng(0).integers(200, size=(2, 5000)))
+    options = {"kinds": {"x": "measurement"}}
+    saved = us.compare_tables(us.Baseline(first, **options), second).ratios(0.9)["x"]
+    assert saved[3.0] == pytest.approx(us.compare_tables(first, second, **options).ratios(0.95)["x"][3.0])
