@@ -2,8 +2,8 @@
 
 import everyday_group_faults_blind
 import numpy as np
-from everyday_cases import Reals, mixed, sliced, with_density
-from everyday_faults_design import noisy, raised, tables, zipf
+from everyday_cases import mixed, sliced, with_density
+from everyday_faults_design import noisy, raised, rows, zipf
 from scipy import special, stats
 
 NORMAL, UNIFORM, EXPONENTIAL = stats.norm(), stats.uniform(), stats.expon()
@@ -59,14 +59,4 @@ LABEL_FAULTS = [
     ("1,000 words, all off", 400, noisy(zipf(1000), 13)),
 ]
 
-ROWS = {
-    "Real numbers, one sample": [Reals(f"{name}, {size}", size, *rest) for name, size, *rest in REAL_FAULTS],
-    "Real numbers, two samples": [
-        Reals(f"{name}, {size}", size, *rest, other=size) for name, size, *rest in REAL_FAULTS
-    ],
-    "Ordered outcomes, one sample": tables(ORDERED_FAULTS, 1, ordered=True),
-    "Ordered outcomes, two samples": tables(ORDERED_FAULTS, 2, ordered=True),
-    "Text labels, one sample": tables(LABEL_FAULTS, 1),
-    "Text labels, two samples": tables(LABEL_FAULTS, 2),
-    **everyday_group_faults_blind.ROWS,
-}
+ROWS = rows(REAL_FAULTS, ORDERED_FAULTS, LABEL_FAULTS) | everyday_group_faults_blind.ROWS

@@ -82,14 +82,20 @@ def tables(faults, groups, **options):
     return [case(*fault) for fault in faults]
 
 
-ROWS = {
-    "Real numbers, one sample": [Reals(f"{name}, {size}", size, *rest) for name, size, *rest in REAL_FAULTS],
-    "Real numbers, two samples": [
-        Reals(f"{name}, {size}", size, *rest, other=size) for name, size, *rest in REAL_FAULTS
-    ],
-    "Ordered outcomes, one sample": tables(ORDERED_FAULTS, 1, ordered=True),
-    "Ordered outcomes, two samples": tables(ORDERED_FAULTS, 2, ordered=True),
-    "Text labels, one sample": tables(LABEL_FAULTS, 1),
-    "Text labels, two samples": tables(LABEL_FAULTS, 2),
-    **everyday_group_faults_design.ROWS,
-}
+def rows(real_faults, ordered_faults, label_faults):
+    """Each kind of fault, for one sample and for two."""
+    return {
+        "Real numbers, one sample": [
+            Reals(f"{name}, {size}", size, *rest) for name, size, *rest in real_faults
+        ],
+        "Real numbers, two samples": [
+            Reals(f"{name}, {size}", size, *rest, other=size) for name, size, *rest in real_faults
+        ],
+        "Ordered outcomes, one sample": tables(ordered_faults, 1, ordered=True),
+        "Ordered outcomes, two samples": tables(ordered_faults, 2, ordered=True),
+        "Text labels, one sample": tables(label_faults, 1),
+        "Text labels, two samples": tables(label_faults, 2),
+    }
+
+
+ROWS = rows(REAL_FAULTS, ORDERED_FAULTS, LABEL_FAULTS) | everyday_group_faults_design.ROWS
